@@ -1,0 +1,1 @@
+"""Each module repeats one group of the figures in docs/benchmarks.md."""

@@ -1,0 +1,79 @@
+"""The `trustwalk` command. Modules here load the library on use, so that `--help` is quick."""
+
+import os
+import signal
+import sys
+from types import FrameType
+
+import typer
+
+from trustwalk.cli import demo, info, mixing, walk
+from trustwalk.cli.groups import add_command
+from trustwalk.cli.progress import close_display
+from trustwalk.errors import InputError
+from trustwalk.files import discard_partial_files
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("trustwalk"))
+        raise typer.Exit
+
+
+def _group(help_text: str) -> typer.Typer:
+    return typer.Typer(
+        help=help_text,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+app = _group("Trust and privacy on social graphs, by random walks of the right length.")
+
+
+@app.callback()
+def _options(version: bool = typer.Option(False, "--version", callback=_version, help="Show the version.")) -> None:
+    pass
+
+
+for _command in (demo.demo, info.info, mixing.mixing, walk.walk):
+    add_command(app, _command)
+
+
+def _stop(number: int, _frame: FrameType | None) -> None:
+    """Exit at once. An exception could be lost inside the compiler, or wait for a busy thread."""
+    discard_partial_files()
+    close_display()
+    os._exit(128 + number)
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command, and return its exit code."""
+    try:
+        code = app(arguments or ["--help"], "trustwalk", standalone_mode=False)
+        sys.stdout.flush()
+        return int(code or 0)
+    except typer.TyperException as error:
+        problem = error.format_message()
+    except InputError as error:
+        problem = str(error)
+    except MemoryError:
+        problem = "there is not enough memory for this job"
+    except OSError as error:
+        problem = f"{error.filename or 'input or output'}: {error.strerror or error}"
+    finally:
+        close_display()
+    print("trustwalk:", " ".join(problem.splitlines()), file=sys.stderr)
+    return 2
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _stop)
+    if hasattr(signal, "SIGPIPE"):  # A reader such as `head` may leave early, and that is no error.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,70 @@
+"""`trustwalk mixing`"""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from typer import Option
+
+import trustwalk as tw
+from trustwalk.cli.options import EPSILON_HELP, Input, Lazy, MaxLength, Nodes, Seed, read_ids
+from trustwalk.cli.output import Output, Summary, counts
+
+_BAR = 40
+
+
+def mixing(
+    source: Input,
+    output: Output,
+    method: Annotated[
+        Literal["auto", "exact", "landmarks"], Option(help="'auto' is exact where that is cheap.")
+    ] = "auto",
+    epsilon: Annotated[
+        list[float] | None, Option(metavar="X", help=f"{EPSILON_HELP} Repeat it for several.  [default: 0.25]")
+    ] = None,
+    nodes: Nodes = None,
+    lazy: Lazy = False,
+    max_length: MaxLength = 2000,
+    seed: Seed = None,
+) -> None:
+    """Find how long a walk each account needs."""
+    from trustwalk.mixing.compute import EPSILON, check_epsilons
+
+    epsilons = check_epsilons(epsilon or EPSILON)
+    output.check(tw.MixingTimes, source.graph, nodes)
+    graph = source.read()
+    times = tw.mixing_times(
+        graph,
+        epsilon=epsilons,
+        method=method,
+        nodes=read_ids(nodes, graph),
+        lazy=lazy,
+        max_length=max_length,
+        seed=seed,
+        threads=output.threads,
+    )
+    output.deliver(times, describe)
+
+
+def describe(summary: Summary) -> Iterator[str]:
+    how = f"{summary['landmarks']:,} landmarks, seed {summary['seed']}" if summary["landmarks"] else summary["method"]
+    yield f"Walk lengths for {summary['nodes']:,} accounts ({how})"
+    for found in summary["by_epsilon"]:
+        yield f"\nEpsilon {found['epsilon']:g}: {counts(found['status'])}"
+        if found["status"]["periodic"]:
+            yield "Periodic accounts lie in bipartite components, where only a walk with --lazy mixes."
+        if not (lengths := found["lengths"]):
+            continue
+        tallest = max(row["nodes"] for row in found["histogram"])
+        for row in found["histogram"]:
+            hops = str(row["from"]) if row["from"] == row["to"] else f"{row['from']}-{row['to']}"
+            yield f"{hops:>11} hops {row['nodes']:>10,} {'#' * -(-row['nodes'] * _BAR // tallest)}"
+        yield "Mean {mean:.1f} hops, median {median}; 90% need at most {p90}, 99% {p99}, all {max}.".format(**lengths)
+        if found["mixing_time"] is not None:
+            yield f"The graph's mixing time is {found['mixing_time']:,}."
+        elif found["status"]["capped"]:
+            yield "The graph's mixing time is over --max-length: the capped accounts need more hops."
+        if found["mean_length"] is not None:
+            yield (
+                f"Adaptive walks take {found['mean_length']:.1f} hops on average, "
+                f"{found['hops_saved']:.0%} fewer than one fixed length that serves the same accounts."
+            )

@@ -1,0 +1,22 @@
+"""The errors that trustwalk raises on purpose."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A file, id or option cannot be used. The message names the cause and the place."""
+
+
+def check_count(name: str, value: object, least: int, most: int | None = None) -> None:
+    """Refuse anything but a whole number from `least` to `most`."""
+    if isinstance(value, Integral) and least <= int(value) and (most is None or int(value) <= most):
+        return
+    span = f"of {least} or more" if most is None else f"from {least} to {most:,}"
+    raise InputError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    """Refuse anything but one of `choices`."""
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

@@ -1,0 +1,1 @@
+"""Reading graphs and lists, and writing tables."""

@@ -1,0 +1,170 @@
+"""The graph that every other part works on."""
+
+import hashlib
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from trustwalk.errors import InputError, check_choice
+from trustwalk.graph.csr import Csr
+from trustwalk.graph.labels import Labels
+from trustwalk.kernels.chains import Array
+from trustwalk.kernels.structure import IN, OUT, join_pairs
+
+Edges = Literal["friends", "follows"]
+Direction = Literal["friends", "follows", "assumed", "ambiguous"]
+
+_CHOOSE = "say what a row means with --edges friends or --edges follows (in Python, edges=)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """Accounts and the friendships or follows between them, without loops or repeats.
+
+    `direction` is `friends` or `follows` where that is known. Otherwise it is `assumed` if no pair
+    was listed both ways, which serves as friendship unless trust hangs on it, or else `ambiguous`.
+
+    >>> Graph.from_edges([("ann", "bo"), ("bo", "cy")], edges="friends")
+    Graph(3 nodes, 2 edges, friends)
+    """
+
+    labels: Labels
+    pairs: Csr  #: Every linked pair, in both its rows.
+    ways: Array | None  #: `OUT`, `IN` or both for each entry of `pairs`; None if all are mutual.
+    direction: Direction
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_nodes(
+        cls,
+        labels: Labels,
+        sources: Array,
+        targets: Array,
+        *,
+        edges: Edges | None = None,
+        skipped: Mapping[str, int] | None = None,
+        notes: Iterable[str] = (),
+    ) -> "Graph":
+        """Build a graph from two arrays of positions in `labels`."""
+        if edges is not None:
+            check_choice("edges", edges, ("friends", "follows"))
+        if not len(labels):
+            raise InputError("the graph has no nodes")
+        for ends in (sources, targets):
+            if len(ends) != len(sources) or (len(ends) and not 0 <= ends.min() <= ends.max() < len(labels)):
+                raise InputError("sources and targets must be equally long, and hold positions in the labels")
+        room = 2 * len(sources)
+        indptr, indices, ways = np.zeros(len(labels) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8)
+        sources, targets = (np.require(ends, np.int32, ["C", "W"]) for ends in (sources, targets))
+        loops = join_pairs(sources, targets, indptr, indices, ways, np.empty(room, np.uint32))
+        entries = int(indptr[-1])
+        indices, ways = indices[:entries], ways[:entries]
+        mutual = int(np.count_nonzero(ways == OUT | IN)) // 2
+        direction: Direction = edges or ("friends" if 2 * mutual == entries else "ambiguous" if mutual else "assumed")
+        counts = {"loops": loops, "repeats": len(sources) - loops - entries // 2 - mutual, **(skipped or {})}
+        one_way = direction in ("follows", "ambiguous") and 2 * mutual < entries
+        return cls(labels, Csr(indptr, indices), ways if one_way else None, direction, counts, tuple(notes))
+
+    @classmethod
+    def from_edges(
+        cls, pairs: Iterable[Iterable[Hashable]], *, edges: Edges | None = None, nodes: Iterable[Hashable] = ()
+    ) -> "Graph":
+        """Build a graph from pairs of labels, and any further `nodes`. The labels are kept as they are."""
+        numbers = {label: node for node, label in enumerate(dict.fromkeys(nodes))}
+        ends: list[int] = []
+        for position, pair in enumerate(pairs.tolist() if isinstance(pairs, np.ndarray) else pairs):
+            try:
+                source, target = pair
+                ends += numbers.setdefault(source, len(numbers)), numbers.setdefault(target, len(numbers))
+            except (TypeError, ValueError):
+                raise InputError(f"edge {position} is not a pair of hashable labels: {pair!r}") from None
+        both = np.array(ends, np.int32)
+        return cls.from_nodes(Labels(list(numbers)), both[::2], both[1::2], edges=edges).usable()
+
+    @property
+    def node_count(self) -> int:
+        return len(self.labels)
+
+    @property
+    def edge_count(self) -> int:
+        """The number of distinct linked pairs, in either direction."""
+        return len(self.pairs.indices) // 2
+
+    @cached_property
+    def mutual(self) -> Csr:
+        """Friendships: on follows, the pairs who follow each other."""
+        return self.pairs if self.ways is None else self.pairs.keeping(self.ways == OUT | IN)
+
+    @cached_property
+    def follows(self) -> Csr:
+        """Whom each node follows. Friends follow each other."""
+        return self.pairs if self.ways is None else self.pairs.keeping(self.ways & OUT != 0)
+
+    @cached_property
+    def followers(self) -> Csr:
+        return self.pairs if self.ways is None else self.pairs.keeping(self.ways & IN != 0)
+
+    @cached_property
+    def fingerprint(self) -> bytes:
+        """A digest of the ids and friendships."""
+        text = self.labels.text
+        digest = hashlib.sha256(np.asarray(pc.binary_length(text)).data)
+        for part in (text.buffers()[2] or b"", self.mutual.indptr.data, self.mutual.indices.data):
+            digest.update(part)
+        return digest.digest()
+
+    def select(self, ids: Iterable[Hashable] | None) -> Array:
+        """Return the nodes with these ids, in order and without repeats; for None, all nodes."""
+        if ids is None:
+            return np.arange(self.node_count, dtype=np.int32)
+        nodes = self.labels.find(ids)
+        return np.asarray(nodes[np.sort(np.unique(nodes, return_index=True)[1])])
+
+    def usable(self, *, for_trust: bool = False) -> "Graph":
+        """Return the graph, unless its direction would have to be guessed."""
+        if self.direction == "ambiguous":
+            mutual = len(self.mutual.indices) // 2
+            raise InputError(
+                f"{mutual:,} pairs are listed both ways and {self.edge_count - mutual:,} one way: {_CHOOSE}"
+            )
+        if self.direction == "assumed" and for_trust:
+            raise InputError(
+                f"0 pairs are listed both ways and {self.edge_count:,} one way, and trust hangs on it: {_CHOOSE}"
+            )
+        return self
+
+    def walkable(self, *, for_trust: bool = False) -> Csr:
+        """Return the friendships that walks use, or say why there are none."""
+        if not len(self.usable(for_trust=for_trust).mutual.indices) and self.edge_count:
+            raise InputError("no two accounts follow each other: if each row is a friendship, give --edges friends")
+        return self.mutual
+
+    def remarks(self) -> list[str]:
+        """Say what reading the graph left out."""
+        skipped = ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in self.skipped.items() if count)
+        return [*([f"skipped {skipped}"] if skipped else []), *self.notes]
+
+    def info(self) -> dict[str, Any]:
+        """Describe the graph. On follows, components are those of the mutual pairs."""
+        csr = self.mutual if self.direction == "follows" else self.pairs
+        largest = csr.components.largest()
+        return {
+            "nodes": self.node_count,
+            "edges": self.edge_count,
+            "direction": self.direction,
+            "mutual_edges": len(self.mutual.indices) // 2,
+            "components": len(csr.components.sizes),
+            "isolated": int(np.count_nonzero(csr.degrees == 0)),
+            "largest_component": {"nodes": len(largest), "edges": int(csr.degrees[largest].sum()) // 2},
+            "max_degree": int(csr.degrees.max()),
+            "skipped": dict(self.skipped),
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        return f"Graph({self.node_count:,} nodes, {self.edge_count:,} edges, {self.direction})"

@@ -1,0 +1,113 @@
+"""The ids of a graph's nodes."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trustwalk.errors import InputError
+from trustwalk.kernels.chains import Array
+from trustwalk.kernels.structure import number_dense
+
+
+class UnknownIdError(InputError):
+    """An id is not in the graph. `position` is its place among the ids that were looked up."""
+
+    def __init__(self, label: Hashable, position: int, others: int) -> None:
+        more = f" (nor are {others:,} more)" if others else ""
+        super().__init__(f"the id {label!r} is not in the graph{more}")
+        self.position = position
+
+
+class Labels:
+    """Node ids in node order: text from a file, or any hashable objects from a Python caller."""
+
+    def __init__(self, ids: "pa.Array | Sequence[Hashable]") -> None:
+        self._ids = ids
+        self.are_text = isinstance(ids, pa.Array)
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @cached_property
+    def text(self) -> pa.Array:
+        """Every id as the text that stands for it in a file."""
+        ids: Any = self._ids
+        return ids.cast(pa.large_string()) if self.are_text else pa.array(map(str, ids), pa.large_string())
+
+    @cached_property
+    def objects(self) -> Array:
+        """Every id as the caller knows it."""
+        return np.fromiter(self.text.to_pylist() if self.are_text else self._ids, object, len(self))
+
+    def distinct_text(self) -> pa.Array:
+        """Return `text`, unless it would make two nodes look the same, as it would `1` and `"1"`."""
+        if not self.are_text and len(self.text.unique()) < len(self):
+            twice = Counter(self.text.to_pylist()).most_common(1)[0][0]
+            raise InputError(f"two nodes would both be written as {twice!r}: give them distinct labels")
+        return self.text
+
+    def take(self, nodes: Array) -> list[Any]:
+        """Return the ids of some nodes, as the caller knows them."""
+        few = self.are_text and 8 * len(nodes) < len(self)
+        return list(self.text.take(nodes).to_pylist() if few else self.objects[nodes].tolist())
+
+    @cached_property
+    def _numbers(self) -> dict[Hashable, int]:
+        return {label: node for node, label in enumerate(self._ids)}
+
+    def find(self, ids: Iterable[Hashable]) -> Array:
+        """Return the node of each id. Where ids are text, any other object is looked up as its `str`."""
+        if isinstance(ids, str):
+            raise InputError(f"expected a list of ids, not the single text {ids!r}")
+        wanted = list(ids)
+        if self.are_text:
+            return self.find_text(pa.array(map(str, wanted), pa.large_string()))
+        return _checked(np.array([self._numbers.get(label, -1) for label in wanted], np.int32), wanted)
+
+    def find_text(self, ids: pa.Array) -> Array:
+        """Return the node of each id as it is written in a file."""
+        # Hash the ids that were asked for: they are often a handful among millions.
+        asked = ids.cast(pa.large_string()).dictionary_encode()
+        places = np.asarray(pc.index_in(self.text, value_set=asked.dictionary).fill_null(-1))
+        nodes, found = np.full(len(asked.dictionary), -1, np.int32), np.flatnonzero(places >= 0)
+        nodes[places[found]] = found
+        return _checked(nodes[np.asarray(asked.indices)], ids)
+
+
+def _checked(nodes: Array, ids: Any) -> Array:
+    missing = np.flatnonzero(nodes < 0)
+    if len(missing):
+        label = ids[int(missing[0])]
+        raise UnknownIdError(label.as_py() if isinstance(label, pa.Scalar) else label, missing[0], len(missing) - 1)
+    return nodes
+
+
+def number_ids(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[Array]]:
+    """Return the distinct ids of some text or whole-number columns, sorted, and each column as nodes.
+
+    Sorting makes every result independent of the order of a file's rows. Ids that are all digits
+    sort as numbers, whether or not the columns hold them as text.
+    """
+    joined = pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+    cuts = np.cumsum([len(column) for column in columns[:-1]])
+    if pa.types.is_unsigned_integer(joined.type) and len(joined):
+        values = joined.to_numpy()
+        if (top := int(values.max())) < 4 * len(values):
+            present, nodes = np.zeros(top + 1, np.int32), np.empty(len(values), np.int32)
+            number_dense(values, present, nodes)
+            return pa.array(np.flatnonzero(present)), np.split(nodes, cuts)
+    if not len(joined):
+        return pa.array([], pa.large_string()), [np.empty(0, np.int32) for _ in columns]
+    encoded = joined.dictionary_encode()
+    ids = encoded.chunks[-1].dictionary
+    order = np.asarray(pc.sort_indices(ids))
+    if not pa.types.is_integer(ids.type) and pc.all(pc.ascii_is_decimal(ids)).as_py():
+        order = order[np.argsort(np.asarray(pc.binary_length(ids))[order], kind="stable")]
+    rank = np.empty(len(ids), np.int32)
+    rank[order] = np.arange(len(ids))
+    return ids.take(order), np.split(rank[np.concatenate([chunk.indices for chunk in encoded.chunks])], cuts)

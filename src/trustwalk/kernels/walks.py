@@ -1,0 +1,104 @@
+"""The walk sampler, and the exact end law of walks whose length depends on their path."""
+
+import numpy as np
+
+from trustwalk.kernels.chains import Array
+from trustwalk.kernels.compiling import kernel
+from trustwalk.kernels.lanes import load, prefetch, splat, store
+
+SIMPLE, LAZY = range(2)
+
+_WALKERS = 64  # Taking turns, each finds its next neighbour in the cache when its turn comes again.
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+@kernel
+def scramble(state: np.uint64) -> np.uint64:
+    """Return SplitMix64's output for a state. It is quick and well spread, and no cipher."""
+    state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return state ^ (state >> np.uint64(31))
+
+
+@kernel
+def walk(
+    indptr: Array,
+    indices: Array,
+    kind: int,
+    caps: Array | None,
+    seed: np.uint64,
+    starts: Array,
+    numbers: Array,
+    offsets: Array,
+    ends: Array,
+    out: Array,
+) -> None:
+    """Write walk k into `out`, from `offsets[k]` up to `offsets[k + 1]` at most, and its real end to `ends[k]`.
+
+    With `caps`, a walk takes at most `caps[node]` more hops after it reaches a node. A walk's random
+    words depend only on the seed, its start and its number.
+    """
+    one = np.uint64(1)
+    owner, edge, here = np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64)
+    place, limit, state = np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64)
+    busy, queued = 0, 0
+    while True:
+        while busy < _WALKERS and queued < len(starts):
+            out[offsets[queued]], ends[queued] = starts[queued], offsets[queued + 1]
+            owner[busy], here[busy] = queued, starts[queued]
+            place[busy], limit[busy] = offsets[queued] + 1, offsets[queued + 1]
+            state[busy] = scramble(scramble(seed + here[busy] * _GOLDEN) + np.uint64(numbers[queued]) * _GOLDEN)
+            busy += place[busy] < limit[busy]
+            queued += 1
+        if busy == 0:
+            return
+        for walker in range(busy):
+            state[walker] += _GOLDEN
+            first = np.uint64(indptr[here[walker]])
+            degree = np.uint64(indptr[here[walker] + one]) - first
+            edge[walker] = first + ((scramble(state[walker]) >> _HALF) * degree >> _HALF)
+            prefetch(indices, edge[walker])
+        finished = False
+        for walker in range(busy):
+            node = np.uint64(np.uint32(indices[edge[walker]]))
+            if kind == LAZY and scramble(state[walker]) & one:
+                node = here[walker]
+            prefetch(indptr, node)
+            at = place[walker]
+            out[at], here[walker], place[walker] = node, node, at + one
+            if caps is not None:
+                limit[walker] = min(limit[walker], at + one + np.uint64(caps[node]))
+            finished |= at + one == limit[walker]
+        if finished:
+            for walker in range(busy - 1, -1, -1):
+                if place[walker] == limit[walker]:
+                    ends[owner[walker]] = place[walker]
+                    busy -= 1
+                    owner[walker], here[walker], state[walker] = owner[busy], here[busy], state[busy]
+                    place[walker], limit[walker] = place[busy], limit[busy]
+
+
+@kernel
+def close_gaps(offsets: Array, ends: Array, out: Array) -> None:
+    """Move walks that ended early together, and update `offsets`."""
+    size = 0
+    for number in range(len(ends)):
+        start, offsets[number] = offsets[number], size
+        for at in range(start, ends[number]):
+            out[size] = out[at]
+            size += 1
+    offsets[len(ends)] = size
+
+
+@kernel
+def move_mass(indptr: Array, indices: Array, moving: Array, share: float, laws: Array, spare: Array) -> None:
+    """Take one hop with `share` of the probability on the rows `moving`, in every lane of `laws`."""
+    for item, node in enumerate(moving):
+        leaving = load(laws, node) * splat(laws, share)
+        store(spare, item, leaving / splat(laws, indptr[node + 1] - indptr[node]))
+        store(laws, node, load(laws, node) - leaving)
+    for item, node in enumerate(moving):
+        part = load(spare, item)
+        for edge in range(indptr[node], indptr[node + 1]):
+            store(laws, indices[edge], load(laws, indices[edge]) + part)

@@ -1,0 +1,1 @@
+"""Local mixing times: how many hops a walk from each node needs."""

@@ -1,0 +1,93 @@
+"""One block of landmarks, followed on its own from hop 0."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from trustwalk.kernels.chains import Array, Chain, hop, merge_rows
+from trustwalk.kernels.landmarks import find_settled, mean_of_rows, read_rows
+from trustwalk.kernels.lanes import LANES, new_block
+from trustwalk.mixing.ladder import leap_series
+
+# These three are shares of epsilon. Each moves a length by far less than its sampling error.
+_LEAP_ERROR = 0.002
+_SPREAD = 0.4
+_DRIFT = 0.05
+
+_ARRIVED = 0.85  # No merging until the bulk has received this much of the landmarks' mass.
+_WORTH_MERGING = 0.5  # Nor unless the edges fall to this share.
+
+
+class Block:
+    """`LANES` walks side by side. Row `place[i]` holds `P^t(landmark, i) / pi_i` for each.
+
+    `epsilon` is the smallest distance that will be read, and sets how far shortcuts may go.
+    `check` is called between products, and may raise to stop the work.
+    """
+
+    def __init__(self, chain: Chain, epsilon: float, check: Callable[[], None]) -> None:
+        self.chain, self.hops = chain, 0
+        self._epsilon, self._check = min(epsilon, 0.25), check
+        rows = len(chain.mass)
+        self.values, self._first, self._second = (new_block(rows, chain.mass.dtype) for _ in range(3))
+        self.place = np.arange(rows, dtype=np.int32)
+        self.weights = np.ones((1, LANES), chain.mass.dtype)
+
+    def start_at(self, landmarks: Array, volume: float, weights: Array | float = 1) -> None:
+        """Put each lane's walk on its landmark, where `volume` is the mass that counts as mixed."""
+        self.weights[:] = weights
+        self.values[landmarks, np.arange(LANES)] = volume / self.chain.mass[landmarks]
+
+    def advance(self, hops: int) -> None:
+        """Go on to hop number `hops`."""
+        series = leap_series(self.hops, hops, _LEAP_ERROR * self._epsilon)
+        if series is None:
+            for _ in range(hops - self.hops):
+                self._product(self.values, self._first, 1, 0, 0)
+                self.values, self._first = self._first, self.values
+        else:
+            self._leap(series)
+        self.hops = hops
+
+    def read(self) -> Array:
+        """Return each row's weighted sum over lanes of `max(0, 1 - value)`, and that sum's variance."""
+        readings = np.empty((2, len(self.values)), self.values.dtype)
+        read_rows(self.values, self.weights, readings)
+        return readings
+
+    def merge_settled(self, probes: Array) -> None:
+        """Merge the rows that have caught up with the bulk of the graph, so that hops skip them.
+
+        The bulk's level is the median over `probes`, nodes drawn from the stationary law. It stays under
+        1 in a lane whose own landmark is slow, so the merged row goes on taking part in the walk.
+        """
+        level = np.sort(self.values[self.place[probes]], axis=0)[None, len(probes) // 2]
+        if (np.minimum(level, 1) * self.weights).sum() < _ARRIVED * self.weights.sum():
+            return
+        chain, settled = self.chain, np.empty(len(self.values), np.bool_)
+        spread, drift = _SPREAD * self._epsilon, _DRIFT * self._epsilon
+        edges = find_settled(self.values, self.weights, level, spread, drift, chain.indptr, settled)
+        if not 0 < edges < _WORTH_MERGING * (chain.indptr[-1] - chain.indptr[0]):
+            return
+        kept = np.flatnonzero(~settled)
+        place = np.full(len(settled), len(kept), np.int32)
+        place[kept] = np.arange(len(kept))
+        merged = self._first[: len(kept) + 1]
+        np.take(self.values, kept, axis=0, out=merged[:-1], mode="clip")
+        mean_of_rows(self.values, chain.mass, settled, merged[-1])
+        self.values, self._first, self._second = merged, self.values[: len(merged)], self._second[: len(merged)]
+        self.chain, self.place = merge_rows(chain, place, kept, edges), place[self.place]
+
+    def _product(self, source: Array, target: Array, gain: float, keep: float, add: float) -> None:
+        self._check()
+        hop(self.chain, source, target, self.values, float(gain), float(keep), float(add))
+
+    def _leap(self, series: Array) -> None:
+        """Apply a Chebyshev series of even degree by Clenshaw's recurrence."""
+        newer, older, top = self._first, self._second, len(series) - 1
+        self._product(self.values, newer, 2 * series[top], 0, 0)
+        self._product(newer, older, 2, 0, series[top - 2] - series[top])
+        for term in range(top - 3, -1, -1):
+            self._product(older, newer, 2 if term else 1, -1, series[term])
+            newer, older = older, newer
+        self.values, self._first, self._second = older, newer, self.values

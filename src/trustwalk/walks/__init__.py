@@ -1,0 +1,1 @@
+"""Length policies, and the walks that follow them."""

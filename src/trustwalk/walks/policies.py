@@ -1,0 +1,123 @@
+"""How long each walk is: one fixed length, or SmartWalk's Algorithms 2 and 3."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from trustwalk.errors import InputError, check_choice, check_count
+from trustwalk.graph.core import Graph
+from trustwalk.kernels.chains import Array
+from trustwalk.kernels.walks import LAZY, SIMPLE
+from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, mixing_times
+from trustwalk.mixing.times import ISOLATED, OK, STATUSES, MixingTimes, basis_of
+from trustwalk.results import tally
+from trustwalk.walks.sampler import Sampler
+
+POLICIES = ("node", "path", "fixed")
+
+_NO_CAP = np.iinfo(np.int32).max
+_SEARCHES = (np.linspace(0.98, 0.3, 12), np.geomspace(0.3, 0.03, 12), np.geomspace(0.03, 1e-6, 24))
+
+
+class LengthOptions(TypedDict, total=False):
+    """The options of every function that walks."""
+
+    length: int | None  #: The hops of each walk, for the `fixed` policy.
+    lengths: MixingTimes | None  #: Computed if not given.
+    epsilon: float | None  #: By default that of `lengths`, or 0.25.
+    mean_length: float | None  #: Pick the epsilon at which walks take this many hops on average.
+    lazy: bool | None  #: By default that of `lengths`, or false.
+    max_length: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A policy applied to a graph."""
+
+    policy: str
+    sampler: Sampler
+    status: Array  #: For each node, `ok` or why no walk starts there.
+    epsilon: float | None = None
+    lengths: MixingTimes | None = None
+
+    def summary(self, nodes: Array) -> dict[str, Any]:
+        """Describe the plan, and count those of `nodes` that it does not walk from."""
+        skipped = {status: count for status, count in tally(STATUSES, self.status[nodes]).items() if status != "ok"}
+        return {
+            "policy": self.policy,
+            "epsilon": self.epsilon,
+            "lazy": self.sampler.kind == LAZY,
+            "mean_length": self.sampler.mean_hops(),
+            "max_length": int(max(self.sampler.hops.max(), 0)),
+            "not_walked": skipped,
+        }
+
+
+def plan_walks(graph: Graph, policy: str, threads: int | None, **options: Unpack[LengthOptions]) -> Plan:
+    """Decide how many hops a walk from each node takes. Adaptive walks take each node's `high`."""
+    check_choice("policy", policy, POLICIES)
+    if unknown := options.keys() - LengthOptions.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+    length, lengths, epsilon = options.get("length"), options.get("lengths"), options.get("epsilon")
+    mean_length, max_length = options.get("mean_length"), options.get("max_length", MAX_LENGTH)
+    lazy = bool(lengths is not None and lengths.lazy if options.get("lazy") is None else options["lazy"])
+    csr, kind = graph.walkable(), LAZY if lazy else SIMPLE
+    if mean_length is not None:
+        if (length, lengths, epsilon) != (None, None, None):
+            raise InputError("--mean-length picks the lengths, so it cannot go with --length, --lengths or --epsilon")
+        if not 1 <= mean_length <= max_length:
+            raise InputError(f"the mean length must be from 1 to --max-length ({max_length:,}), not {mean_length}")
+    if policy == "fixed":
+        if (lengths, epsilon) != (None, None) or (length, mean_length) == (None, None):
+            raise InputError("the fixed policy needs --length, and takes neither --epsilon nor --lengths")
+        length = round(mean_length) if mean_length else length
+        check_count("length", length, 0, LONGEST)
+        isolated = csr.degrees == 0
+        hops = np.where(isolated, -1, length or 0).astype(np.int32)
+        return Plan(policy, Sampler(csr, kind, hops), np.where(isolated, ISOLATED, OK))
+    if length is not None:
+        raise InputError(f"--length is for --policy fixed: the {policy} policy gives each node its own length")
+
+    def compute(epsilons: Sequence[float]) -> MixingTimes:
+        return mixing_times(graph, epsilon=epsilons, lazy=lazy, max_length=max_length, threads=threads)
+
+    def sampler(times: MixingTimes, epsilon: float) -> Sampler:
+        hops = times.hops(epsilon)
+        hops[hops > max_length] = -1
+        return Sampler(csr, kind, hops, np.where(hops < 0, _NO_CAP, hops) if policy == "path" else None)
+
+    if lengths is None:
+        if mean_length is not None:
+            epsilon = _epsilon_for(mean_length, compute, sampler)
+        lengths = compute([EPSILON if epsilon is None else epsilon])
+    elif lengths.basis != basis_of(graph, lazy=lazy):
+        raise InputError("these lengths belong to another graph or kind of walk: compute them again")
+    epsilon = lengths.choose(epsilon)
+    chosen = sampler(lengths, epsilon)
+    status = np.empty(graph.node_count, np.uint8)
+    status[lengths.nodes] = lengths.status[lengths.epsilons.index(epsilon)]
+    status[(status == OK) & (chosen.hops < 0)] = STATUSES.index("capped")
+    return Plan(policy, chosen, status, epsilon, lengths)
+
+
+def _epsilon_for(
+    mean_length: float,
+    compute: Callable[[Sequence[float]], MixingTimes],
+    sampler: Callable[[MixingTimes, float], Sampler],
+) -> float:
+    """Return the epsilon at which walks take about `mean_length` hops. Small ones cost more, so come last."""
+    longest = 0.0
+    for epsilons in _SEARCHES:
+        times, last = compute(epsilons.tolist()), None
+        for epsilon in times.epsilons:
+            mean = sampler(times, epsilon).mean_hops() or 0
+            if mean >= mean_length:
+                if last is not None:
+                    epsilon *= (last[0] / epsilon) ** ((mean - mean_length) / (mean - last[1]))
+                elif not longest and mean > mean_length + 0.5:
+                    raise InputError(f"no epsilon gives a mean length of {mean_length:g}: the least is {mean:.1f}")
+                return float(f"{epsilon:.3g}")
+            last, longest = (epsilon, mean), max(longest, mean)
+    raise InputError(f"no epsilon gives a mean length of {mean_length:g}: the most is {longest:.1f}")
