@@ -31,7 +31,7 @@ if engine == "ensmallen":
             number_of_nodes=nodes,
             verbose=False,
         )
-    graph.enable(vector_sources=True, vector_destinations=True, vector_cumulative_node_degrees=True)
+    graph.enable(vector_sources=True)
 
     def walk():
         return graph.complete_walks(walk_length=hops + 1, iterations=rounds)

@@ -18,6 +18,8 @@ from trustwalk.kernels.structure import IN, OUT, join_pairs
 Edges = Literal["friends", "follows"]
 Direction = Literal["friends", "follows", "assumed", "ambiguous"]
 
+MOST_EDGES = 2**31 - 1
+
 _CHOOSE = "say what a row means with --edges friends or --edges follows (in Python, edges=)"
 
 
@@ -58,6 +60,8 @@ class Graph:
         for ends in (sources, targets):
             if len(ends) != len(sources) or (len(ends) and not 0 <= ends.min() <= ends.max() < len(labels)):
                 raise InputError("sources and targets must be equally long, and hold positions in the labels")
+        if len(sources) > MOST_EDGES:
+            raise InputError(f"a graph holds at most {MOST_EDGES:,} edges")
         room = 2 * len(sources)
         indptr, indices, ways = np.zeros(len(labels) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.uint8)
         sources, targets = (np.require(ends, np.int32, ["C", "W"]) for ends in (sources, targets))

@@ -51,6 +51,11 @@ class Csr:
         return np.diff(self.indptr)
 
     @cached_property
+    def narrow_indptr(self) -> Array:
+        """`indptr` in half the cache, for kernels that read it at random."""
+        return self.indptr.astype(np.uint32)
+
+    @cached_property
     def components(self) -> Components:
         """The connected components of a symmetric graph."""
         order, bounds = np.empty(len(self), np.int32), np.empty(len(self) + 1, np.int64)

@@ -40,8 +40,9 @@ def walk(
     words depend only on the seed, its start and its number.
     """
     one = np.uint64(1)
-    owner, edge, here = np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64)
+    owner, edge, here = np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint32)
     place, limit, state = np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64)
+    word = np.empty(_WALKERS, np.uint64)
     busy, queued = 0, 0
     while True:
         while busy < _WALKERS and queued < len(starts):
@@ -53,23 +54,28 @@ def walk(
             queued += 1
         if busy == 0:
             return
+        # Each stage has a loop of its own, so that those without random access become vector code.
         for walker in range(busy):
             state[walker] += _GOLDEN
-            first = np.uint64(indptr[here[walker]])
-            degree = np.uint64(indptr[here[walker] + one]) - first
-            edge[walker] = first + ((scramble(state[walker]) >> _HALF) * degree >> _HALF)
-            prefetch(indices, edge[walker])
-        finished = False
+            word[walker] = scramble(state[walker])
         for walker in range(busy):
-            node = np.uint64(np.uint32(indices[edge[walker]]))
-            if kind == LAZY and scramble(state[walker]) & one:
-                node = here[walker]
-            prefetch(indptr, node)
-            at = place[walker]
-            out[at], here[walker], place[walker] = node, node, at + one
+            node = np.uint64(here[walker])
+            first = np.uint64(indptr[node])
+            chosen = first + ((word[walker] >> _HALF) * (np.uint64(indptr[node + one]) - first) >> _HALF)
+            edge[walker] = chosen
+            prefetch(indices, chosen)
+        for walker in range(busy):
+            other = np.uint32(indices[edge[walker]])
+            if kind == LAZY and word[walker] & one:
+                other = here[walker]
+            prefetch(indptr, other)
+            out[place[walker]], here[walker] = other, other
+        finished = 0
+        for walker in range(busy):
+            place[walker] += one
             if caps is not None:
-                limit[walker] = min(limit[walker], at + one + np.uint64(caps[node]))
-            finished |= at + one == limit[walker]
+                limit[walker] = min(limit[walker], place[walker] + np.uint64(caps[here[walker]]))
+            finished += place[walker] == limit[walker]
         if finished:
             for walker in range(busy - 1, -1, -1):
                 if place[walker] == limit[walker]:

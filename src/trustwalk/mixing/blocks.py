@@ -12,10 +12,15 @@ from trustwalk.mixing.ladder import leap_series
 # These three are shares of epsilon. Each moves a length by far less than its sampling error.
 _LEAP_ERROR = 0.002
 _SPREAD = 0.4
-_DRIFT = 0.05
+_DRIFT = 0.04
 
 _ARRIVED = 0.85  # No merging until the bulk has received this much of the landmarks' mass.
 _WORTH_MERGING = 0.5  # Nor unless the edges fall to this share.
+_STRICTEST = 0.2
+
+
+def _edges(chain: Chain) -> int:
+    return int(chain.indptr[-1] - chain.indptr[0])
 
 
 class Block:
@@ -26,7 +31,7 @@ class Block:
     """
 
     def __init__(self, chain: Chain, epsilon: float, check: Callable[[], None]) -> None:
-        self.chain, self.hops = chain, 0
+        self.chain, self.hops, self._all_edges = chain, 0, _edges(chain)
         self._epsilon, self._check = min(epsilon, 0.25), check
         rows = len(chain.mass)
         self.values, self._first, self._second = (new_block(rows, chain.mass.dtype) for _ in range(3))
@@ -65,9 +70,11 @@ class Block:
         if (np.minimum(level, 1) * self.weights).sum() < _ARRIVED * self.weights.sum():
             return
         chain, settled = self.chain, np.empty(len(self.values), np.bool_)
-        spread, drift = _SPREAD * self._epsilon, _DRIFT * self._epsilon
+        # Merging shortens the way out of slow regions. The less there is left to save, the less of that is allowed.
+        allowed = self._epsilon * max(_STRICTEST, _edges(chain) / self._all_edges)
+        spread, drift = _SPREAD * allowed, _DRIFT * allowed
         edges = find_settled(self.values, self.weights, level, spread, drift, chain.indptr, settled)
-        if not 0 < edges < _WORTH_MERGING * (chain.indptr[-1] - chain.indptr[0]):
+        if not 0 < edges < _WORTH_MERGING * _edges(chain):
             return
         kept = np.flatnonzero(~settled)
         place = np.full(len(settled), len(kept), np.int32)

@@ -44,7 +44,7 @@ class Sampler:
         def work(span: tuple[int, int]) -> None:
             mine = slice(*span)
             queue = starts[mine], numbers[mine], offsets[mine.start : mine.stop + 1], ends[mine]
-            walk(self.csr.indptr, self.csr.indices, self.kind, self.caps, key, *queue, out)
+            walk(self.csr.narrow_indptr, self.csr.indices, self.kind, self.caps, key, *queue, out)
             job.done += mine.stop - mine.start
 
         job = Job("Walking", len(starts), threads)
