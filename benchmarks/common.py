@@ -32,7 +32,9 @@ def path_of(name: str) -> Path:
 @cache
 def load(name: str) -> tw.Graph:
     """Return a real graph by name, or a generated one for `generated`."""
-    return tw.community_graph(60_000, seed=7) if name == "generated" else tw.read_graph(path_of(name))
+    if name == "generated":
+        return tw.community_graph(60_000, seed=7)
+    return tw.read_graph(path_of(name), edges="follows" if name in ("slashdot", "wiki-vote") else "friends")
 
 
 def matrix(graph: tw.Graph, dtype: type = np.float64) -> sparse.csr_array:

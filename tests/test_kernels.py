@@ -15,7 +15,8 @@ from trustwalk.mixing.layout import lay_out
 def dense(chain):
     matrix = np.diag(chain.stay.astype(float))
     for row, mass in enumerate(chain.mass):
-        np.add.at(matrix[row], chain.indices[chain.indptr[row] : chain.indptr[row + 1]], 1 / mass)
+        edges = slice(*chain.indptr[row : row + 2])
+        np.add.at(matrix[row], chain.indices[edges], (1 if chain.weights is None else chain.weights[edges]) / mass)
     return matrix
 
 
@@ -25,9 +26,9 @@ def noise(rows, seed=0):
     return block
 
 
-@pytest.fixture(params=[False, True], ids=["simple", "lazy"])
+@pytest.fixture(params=["simple", "lazy", "metropolis"])
 def chain(request):
-    return lay_out(tw.community_graph(200, mean_degree=6).mutual, lazy=request.param).part(0)
+    return lay_out(tw.community_graph(200, mean_degree=6).mutual, request.param).part(0)
 
 
 def test_hop(chain):
@@ -40,7 +41,10 @@ def test_hop(chain):
 def test_merging_rows_lumps_the_walk(chain):
     kept, place = np.arange(0, 200, 3), np.full(200, 67, np.int32)
     place[kept] = range(67)
-    merged = chains.merge_rows(chain, place, kept, int(np.diff(chain.indptr)[kept].sum()))
+    edges = int(np.diff(chain.indptr)[kept].sum())
+    merged = chains.merge_rows(
+        chain, chain.weights, place, kept, edges, None if chain.weights is None else np.empty(2 * edges, np.float32)
+    )
     member = np.eye(68)[place]
     flows = member.T @ (chain.mass[:, None] * dense(chain)) @ member
     np.testing.assert_allclose(merged.mass[:, None] * dense(merged), flows, rtol=1e-5)

@@ -10,11 +10,20 @@ if TYPE_CHECKING:
     from trustwalk.errors import InputError as InputError
     from trustwalk.formats.graphs import read_graph as read_graph
     from trustwalk.formats.id_list import read_ids as read_ids
+    from trustwalk.formats.labelled import read_labels as read_labels
+    from trustwalk.formats.writing import write_graph as write_graph
     from trustwalk.graph.core import Graph as Graph
     from trustwalk.graph.generate import community_graph as community_graph
     from trustwalk.mixing.compute import mixing_times as mixing_times
     from trustwalk.mixing.saved import read_lengths as read_lengths
     from trustwalk.mixing.times import MixingTimes as MixingTimes
+    from trustwalk.sybil.admit import Admission as Admission
+    from trustwalk.sybil.admit import admit_accounts as admit_accounts
+    from trustwalk.sybil.attacks import plant_fakes as plant_fakes
+    from trustwalk.sybil.evaluate import Evaluation as Evaluation
+    from trustwalk.sybil.evaluate import evaluate_ranking as evaluate_ranking
+    from trustwalk.sybil.rank import Ranking as Ranking
+    from trustwalk.sybil.rank import rank_accounts as rank_accounts
     from trustwalk.walks.sample import Walks as Walks
     from trustwalk.walks.sample import sample_walks as sample_walks
 
@@ -22,11 +31,17 @@ _HOMES = {
     "errors": ["InputError"],
     "formats.graphs": ["read_graph"],
     "formats.id_list": ["read_ids"],
+    "formats.labelled": ["read_labels"],
+    "formats.writing": ["write_graph"],
     "graph.core": ["Graph"],
     "graph.generate": ["community_graph"],
     "mixing.compute": ["mixing_times"],
     "mixing.saved": ["read_lengths"],
     "mixing.times": ["MixingTimes"],
+    "sybil.admit": ["Admission", "admit_accounts"],
+    "sybil.attacks": ["plant_fakes"],
+    "sybil.evaluate": ["Evaluation", "evaluate_ranking"],
+    "sybil.rank": ["Ranking", "rank_accounts"],
     "walks.sample": ["Walks", "sample_walks"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

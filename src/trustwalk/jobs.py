@@ -1,6 +1,7 @@
 """Long work: spread over threads, watched by a progress display, and stopped by Ctrl-C."""
 
 import os
+import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
@@ -26,6 +27,14 @@ def thread_count(threads: int | None) -> int:
         check_count("threads", threads, 1)
         return threads
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def fresh_seed(seed: int | None) -> int:
+    """Return `seed`, or for None one that nobody can aim at and that JSON readers keep exactly."""
+    if seed is None:
+        return secrets.randbits(53)
+    check_count("seed", seed, 0)
+    return seed
 
 
 class Job:

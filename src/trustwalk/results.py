@@ -1,7 +1,8 @@
 """What every result has in common: a summary, and a table that converts and writes itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, BinaryIO, ClassVar
 
@@ -9,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from trustwalk.files import FilePath
-from trustwalk.formats.tables import ENDINGS, Batch, Nodes, arrow_batch, write_stream, write_table
+from trustwalk.formats.tables import TABLE_ENDINGS, Batch, Nodes, arrow_batch, write_stream, write_table
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
 
@@ -19,7 +20,7 @@ BATCH_ROWS = 1 << 16
 class Result(ABC):
     """A frozen result about `graph`."""
 
-    endings: ClassVar[tuple[str, ...]] = ENDINGS
+    endings: ClassVar[tuple[str, ...]] = TABLE_ENDINGS
     graph: Graph
 
     @abstractmethod
@@ -57,6 +58,26 @@ class Result(ABC):
         """Return each column as a list, with the caller's own labels and None for a missing value."""
         return {name: self._listed(column) for name, column in self.rows(0, len(self)).items()}
 
+    def to_pandas(self) -> Any:
+        """Return a pandas frame, with the caller's own labels."""
+        import pandas
+
+        if self.graph.labels.are_text:
+            return self.to_arrow().to_pandas()
+        return pandas.DataFrame(self.to_dict())
+
+    def to_polars(self) -> Any:
+        """Return a Polars frame. The caller's labels stay Python objects unless all are text or all whole numbers."""
+        import polars
+
+        if self.graph.labels.are_text:
+            return polars.DataFrame(self.to_arrow())
+        mixed = self.graph.labels.mixed
+        objects = {
+            name: polars.Object for name, column in self.rows(0, 0).items() if mixed and isinstance(column, Nodes)
+        }
+        return polars.DataFrame(self.to_dict(), schema_overrides=objects)
+
     def _listed(self, column: Any) -> list[Any]:
         if not isinstance(column, Nodes):
             return list(pa.array(column).to_pylist())
@@ -65,6 +86,24 @@ class Result(ABC):
 
     def _batch_rows(self) -> int:
         return BATCH_ROWS
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Records(Result):
+    """A short table of findings, with no ids in it."""
+
+    graph: Graph
+    records: Sequence[Mapping[str, Any]]
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __repr__(self) -> str:
+        return "\n".join([type(self).__name__, *map(str, self.records)])
+
+    def rows(self, start: int, stop: int) -> Batch:
+        table = pa.RecordBatch.from_pylist(list(self.records)).slice(start, stop - start)
+        return dict(zip(table.column_names, table.columns, strict=True))
 
 
 def optional(values: Array) -> pa.Array:

@@ -3,11 +3,12 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from types import FrameType
 
 import typer
 
-from trustwalk.cli import demo, info, mixing, walk
+from trustwalk.cli import convert, demo, info, mixing, strfry, sybil, walk
 from trustwalk.cli.groups import add_command
 from trustwalk.cli.progress import close_display
 from trustwalk.errors import InputError
@@ -40,8 +41,14 @@ def _options(version: bool = typer.Option(False, "--version", callback=_version,
     pass
 
 
-for _command in (demo.demo, info.info, mixing.mixing, walk.walk):
-    add_command(app, _command)
+def _add(parent: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
+    for command in commands:
+        add_command(parent, command)
+    return parent
+
+
+_add(app, demo.demo, info.info, convert.convert, mixing.mixing, walk.walk, strfry.strfry_policy)
+app.add_typer(_add(_group("Catch fake accounts."), sybil.rank, sybil.admit, sybil.evaluate), name="sybil")
 
 
 def _stop(number: int, _frame: FrameType | None) -> None:

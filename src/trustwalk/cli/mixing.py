@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import EPSILON_HELP, Input, Lazy, MaxLength, Nodes, Seed, read_ids
+from trustwalk.cli.options import EPSILON_HELP, Input, Lazy, MaxLength, Nodes, Seed, Trusted, Walk, read_ids
 from trustwalk.cli.output import Output, Summary, counts
 
 _BAR = 40
@@ -22,7 +22,9 @@ def mixing(
         list[float] | None, Option(metavar="X", help=f"{EPSILON_HELP} Repeat it for several.  [default: 0.25]")
     ] = None,
     nodes: Nodes = None,
+    trusted: Trusted = None,
     lazy: Lazy = False,
+    walk: Walk = "simple",
     max_length: MaxLength = 2000,
     seed: Seed = None,
 ) -> None:
@@ -30,14 +32,16 @@ def mixing(
     from trustwalk.mixing.compute import EPSILON, check_epsilons
 
     epsilons = check_epsilons(epsilon or EPSILON)
-    output.check(tw.MixingTimes, source.graph, nodes)
+    output.check(tw.MixingTimes, source.graph, nodes, trusted)
     graph = source.read()
     times = tw.mixing_times(
         graph,
         epsilon=epsilons,
         method=method,
         nodes=read_ids(nodes, graph),
+        trusted=read_ids(trusted, graph),
         lazy=lazy,
+        walk=walk,
         max_length=max_length,
         seed=seed,
         threads=output.threads,
@@ -47,6 +51,8 @@ def mixing(
 
 def describe(summary: Summary) -> Iterator[str]:
     how = f"{summary['landmarks']:,} landmarks, seed {summary['seed']}" if summary["landmarks"] else summary["method"]
+    if summary["trusted"]:
+        how = f"{summary['method']}, towards {summary['trusted']:,} trusted accounts, seed {summary['seed']}"
     yield f"Walk lengths for {summary['nodes']:,} accounts ({how})"
     for found in summary["by_epsilon"]:
         yield f"\nEpsilon {found['epsilon']:g}: {counts(found['status'])}"

@@ -18,10 +18,14 @@ def file_option(help_text: str, *names: str) -> Any:
 
 
 Nodes = Annotated[str | None, file_option("Only these accounts, one id a line.")]
+Trusted = Annotated[
+    str | None, file_option("Accounts known to be genuine. Walks mix towards their region, which fakes cannot poison.")
+]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Repeat a run: one seed gives the same bytes.")]
 Threads = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Threads to use.  [default: all cores]")]
 Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object, and nothing else.")]
 Lazy = Annotated[bool, Option("--lazy", help="Stay put half the time, so that bipartite components mix too.")]
+Walk = Annotated[Literal["simple", "metropolis"], Option(help="The 'metropolis' walk does not favour hubs.")]
 MaxLength = Annotated[int, Option(metavar="N", help="A node that needs more hops is 'capped'.")]
 EPSILON_HELP = "How far from mixed a walk may end: a total variation distance between 0 and 1."
 
@@ -42,18 +46,26 @@ class Input:
     edges: Annotated[
         Literal["friends", "follows"] | None, Option(help="What a row means.  [default: what the file says]")
     ] = None
+    format: Annotated[
+        str | None, Option(metavar="NAME", help="Such as edgelist, metis or nostr.  [default: found]")
+    ] = None
     header: Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")] = (
         None
     )
     source: Annotated[str | None, Option(metavar="COLUMN", help="The first id column, by name or number.")] = None
     target: Annotated[str | None, Option(metavar="COLUMN", help="The second id column.")] = None
     separator: Annotated[str | None, Option(metavar="CHAR", help="What stands between cells.")] = None
+    verify: Annotated[bool, Option("--verify/--no-verify", help="Check Nostr signatures, unless your relay did.")] = (
+        True
+    )
 
-    def read(self, *, for_info: bool = False) -> "tw.Graph":
+    def read(self, *, for_info: bool = False, for_trust: bool = False) -> "tw.Graph":
         watch_jobs()
         graph = tw.read_graph(
             self.graph,
             edges=self.edges,
+            format=self.format,
+            verify=self.verify,
             header=self.header,
             source=self.source,
             target=self.target,
@@ -63,7 +75,7 @@ class Input:
         if not for_info:
             for text in graph.remarks():
                 note(text)
-        return graph
+        return graph.usable(for_trust=True) if for_trust else graph
 
 
 @dataclass(frozen=True)
@@ -76,11 +88,20 @@ class Lengths:
         float | None, Option(metavar="N", help="Pick the epsilon at which walks take N hops on average.")
     ] = None
     lengths: Annotated[str | None, file_option("A saved table from 'mixing', in place of computing one.")] = None
+    trusted: Trusted = None
     max_length: MaxLength = 2000
 
+    @property
+    def files(self) -> tuple[str | None, ...]:
+        return self.lengths, self.trusted
+
     def options(self, graph: "tw.Graph") -> "LengthOptions":
-        saved = None if self.lengths is None else tw.read_lengths(self.lengths, graph)
+        trusted = read_ids(self.trusted, graph)
+        saved = None if self.lengths is None else tw.read_lengths(self.lengths, graph, trusted=trusted)
         return {
+            "trusted": trusted,
+            "lazy": False,
+            "walk": "simple",
             "length": self.length,
             "lengths": saved,
             "epsilon": 0.25 if saved is not None and self.epsilon is None else self.epsilon,

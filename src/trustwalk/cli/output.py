@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from trustwalk.cli.options import Json, Threads, file_option
 from trustwalk.cli.progress import close_display
 from trustwalk.errors import InputError
+from trustwalk.files import check_writable
 
 if TYPE_CHECKING:
     from trustwalk.results import Result
@@ -30,7 +31,7 @@ class Output:
             from trustwalk.formats.tables import check_output
 
             check_output(self.output, kind.endings)
-            spare_inputs(self.output, *inputs)
+            check_file(self.output, *inputs)
 
     def deliver(self, result: "Result", describe: Describe) -> None:
         """Write the table and the summary. Beside a table in a pipe, the summary goes to standard error."""
@@ -45,11 +46,16 @@ class Output:
             print("\nAdd -o FILE to save the table.")
 
 
-def spare_inputs(output: str, *inputs: str | None) -> None:
-    """Refuse to write over a file that the command reads."""
-    for path in inputs:
-        if path is not None and Path(path).exists() and Path(output).exists() and Path(output).samefile(path):
-            raise InputError(f"{output} is also an input: choose another name for the output")
+def check_file(output: str | None, *others: str | None) -> None:
+    """Refuse an output that cannot be written, or that is one of the command's other files."""
+    if output is None:
+        return
+    check_writable(output)
+    for path in map(Path, filter(None, others)):
+        if path.resolve() == Path(output).resolve() or (
+            path.exists() and Path(output).exists() and path.samefile(output)
+        ):
+            raise InputError(f"{output} is also an input or another output: choose another name")
 
 
 def show(summary: Summary, describe: Describe, *, as_json: bool = False, aside: bool = False) -> None:
@@ -60,3 +66,20 @@ def show(summary: Summary, describe: Describe, *, as_json: bool = False, aside: 
 def counts(tally: dict[str, int]) -> str:
     """Spell out the counts that are not zero, as in `3 isolated, 2 capped`."""
     return ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in tally.items() if count) or "none"
+
+
+def columns(records: Sequence[Summary]) -> Iterator[str]:
+    """Lay records out as a table."""
+
+    def cell(value: object) -> str:
+        return (
+            ""
+            if value is None
+            else f"{value:,.{0 if abs(value) >= 1000 else 3}f}"
+            if isinstance(value, float)
+            else str(value)
+        )
+
+    table = [[name.replace("_", " ") for name in records[0]], *([*map(cell, record.values())] for record in records)]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

@@ -27,7 +27,7 @@ def walk(
 
     The output may also be .txt: one walk a line with spaces between ids, as gensim reads it.
     """
-    output.check(tw.Walks, source.graph, nodes, lengths.lengths)
+    output.check(tw.Walks, source.graph, nodes, *lengths.files)
     graph = source.read()
     starts, options = read_ids(nodes, graph), lengths.options(graph)
     options["lazy"] = lazy

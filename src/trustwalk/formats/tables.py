@@ -35,14 +35,14 @@ class Nodes(NamedTuple):
 
 Batch = Mapping[str, Any]  #: Columns by name: `Nodes`, or arrays of numbers, truth values or plain words.
 
-ENDINGS = (".csv", ".parquet", ".jsonl", ".ndjson")
+TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson")
 
 _TEXT = pa.large_string()
 # What Python's `str.split` cuts at, as gensim does.
 _SPACE = r"[\t-\r\x1c- \x{85}\pZ]"
 
 
-def check_output(path: FilePath, endings: Iterable[str] = ENDINGS) -> str:
+def check_output(path: FilePath, endings: Iterable[str] = TABLE_ENDINGS) -> str:
     """Return the ending of an output path, having checked that it can be written."""
     ending = Path(path).suffix.lower()
     if ending not in endings:
@@ -82,9 +82,9 @@ def write_stream(
     render: Callable[[Batch], Any]
     if ending == ".parquet":
         render = lambda batch: arrow_batch(batch, ids)  # noqa: E731
-    elif ending == ".csv":
-        file.write(",".join(first).encode() + b"\n")
-        render = _csv_renderer(ids, guard)
+    elif separator := {".csv": ",", ".tsv": "\t"}.get(ending):
+        file.write(separator.join(first).encode() + b"\n")
+        render = _csv_renderer(ids, separator, guard and ending == ".csv")
     else:
         render = _words_renderer(ids) if ending == ".txt" else _json_renderer(ids)
 
@@ -118,7 +118,8 @@ def _arrow_column(column: Any, ids: pa.Array) -> pa.Array:
     return values if column.offsets is None else pa.LargeListArray.from_arrays(column.offsets, values)
 
 
-def _join(*parts: Any) -> pa.Array:
+def join(*parts: Any) -> pa.Array:
+    """Join texts and columns of text, row by row."""
     texts = [pa.scalar(part, _TEXT) if isinstance(part, str) else part for part in (*parts, "")]
     return pc.binary_join_element_wise(*texts)
 
@@ -138,12 +139,12 @@ def _json_strings(cells: pa.Array) -> pa.Array:
     return pa.array([json.dumps(cell, ensure_ascii=False) for cell in cells.to_pylist()], _TEXT)
 
 
-def _csv_renderer(ids: pa.Array, guard: bool) -> Callable[[Batch], pa.Array]:
+def _csv_renderer(ids: pa.Array, separator: str, guard: bool) -> Callable[[Batch], pa.Array]:
     def escape(cells: pa.Array) -> pa.Array:
         if guard:
-            cells = _rewrite(cells, f"^{FORMULA}", lambda some: _join("'", some))
+            cells = _rewrite(cells, f"^{FORMULA}", lambda some: join("'", some))
         return _rewrite(
-            cells, '[",;\t\r\n]|^[#% ]| $', lambda some: _join('"', pc.replace_substring(some, '"', '""'), '"')
+            cells, '[",;\t\r\n]|^[#% ]| $', lambda some: join('"', pc.replace_substring(some, '"', '""'), '"')
         )
 
     simple = re.fullmatch(rb"[\w.:/]*", text_bytes(ids)) is not None
@@ -157,12 +158,12 @@ def _csv_renderer(ids: pa.Array, guard: bool) -> Callable[[Batch], pa.Array]:
             return _spelled(column, single, " ")
         return escape(_spelled(column, listed, " "))
 
-    return lambda batch: _join(*[part for column in batch.values() for part in (",", cells(column))][1:], "\n")
+    return lambda batch: join(*[part for column in batch.values() for part in (separator, cells(column))][1:], "\n")
 
 
 def _json_renderer(ids: pa.Array) -> Callable[[Batch], pa.Array]:
     escaped = _rewrite(ids, r'["\\\x00-\x1f]', lambda some: pc.utf8_slice_codeunits(_json_strings(some), 1, -1))
-    quoted = _join('"', escaped, '"')
+    quoted = join('"', escaped, '"')
 
     def parts(column: Any) -> list[Any]:
         if isinstance(column, Nodes):
@@ -171,11 +172,11 @@ def _json_renderer(ids: pa.Array) -> Callable[[Batch], pa.Array]:
         values = pa.array(column)
         cells = values.cast(_TEXT)
         is_word = not pa.types.is_primitive(values.type)
-        return [(_join('"', cells, '"') if is_word else cells).fill_null("null")]
+        return [(join('"', cells, '"') if is_word else cells).fill_null("null")]
 
     def render(batch: Batch) -> pa.Array:
         fields = [part for name, column in batch.items() for part in (",", f'"{name}":', *parts(column))]
-        return _join("{", *fields[1:], "}\n")
+        return join("{", *fields[1:], "}\n")
 
     return render
 
@@ -184,4 +185,4 @@ def _words_renderer(ids: pa.Array) -> Callable[[Batch], pa.Array]:
     """Render only the last column, which holds lists."""
     if (node := pc.index(pc.match_substring_regex(ids, f"{_SPACE}|^$"), True).as_py()) >= 0:
         raise InputError(f"a .txt file puts spaces between ids, so it cannot hold {ids[node].as_py()!r}: use .jsonl")
-    return lambda batch: _join(_spelled([*batch.values()][-1], ids, " "), "\n")
+    return lambda batch: join(_spelled([*batch.values()][-1], ids, " "), "\n")

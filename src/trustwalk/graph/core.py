@@ -9,13 +9,14 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow.compute as pc
 
+from trustwalk.columns import Edges
 from trustwalk.errors import InputError, check_choice
+from trustwalk.graph import foreign
 from trustwalk.graph.csr import Csr
 from trustwalk.graph.labels import Labels
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.structure import IN, OUT, join_pairs
 
-Edges = Literal["friends", "follows"]
 Direction = Literal["friends", "follows", "assumed", "ambiguous"]
 
 MOST_EDGES = 2**31 - 1
@@ -78,17 +79,88 @@ class Graph:
     def from_edges(
         cls, pairs: Iterable[Iterable[Hashable]], *, edges: Edges | None = None, nodes: Iterable[Hashable] = ()
     ) -> "Graph":
-        """Build a graph from pairs of labels, and any further `nodes`. The labels are kept as they are."""
-        numbers = {label: node for node, label in enumerate(dict.fromkeys(nodes))}
-        ends: list[int] = []
-        for position, pair in enumerate(pairs.tolist() if isinstance(pairs, np.ndarray) else pairs):
-            try:
-                source, target = pair
-                ends += numbers.setdefault(source, len(numbers)), numbers.setdefault(target, len(numbers))
-            except (TypeError, ValueError):
-                raise InputError(f"edge {position} is not a pair of hashable labels: {pair!r}") from None
-        both = np.array(ends, np.int32)
-        return cls.from_nodes(Labels(list(numbers)), both[::2], both[1::2], edges=edges).usable()
+        """Build a graph from pairs of labels or a data frame, and any further `nodes`. Labels are kept as they are."""
+        is_frame = hasattr(pairs, "columns")
+        return cls._of(
+            foreign.of_frame(pairs, None, None, nodes) if is_frame else foreign.of_pairs(pairs, nodes), edges
+        )
+
+    @classmethod
+    def from_frame(
+        cls, frame: Any, *, source: str | None = None, target: str | None = None, edges: Edges | None = None
+    ) -> "Graph":
+        """Build a graph from a pandas, Polars or Arrow table. Its id columns are found as in a file."""
+        return cls._of(foreign.of_frame(frame, source, target), edges)
+
+    @classmethod
+    def from_networkx(cls, network: Any, *, edges: Edges | None = None) -> "Graph":
+        """A directed graph holds follows, and an undirected one friendships."""
+        return cls._of(foreign.of_networkx(network), edges if network.is_directed() else None)
+
+    @classmethod
+    def from_igraph(cls, network: Any, *, edges: Edges | None = None) -> "Graph":
+        """Labels are the vertices' `name`, or else their numbers."""
+        return cls._of(foreign.of_igraph(network), edges if network.is_directed() else None)
+
+    @classmethod
+    def from_scipy(
+        cls, matrix: Any, labels: Iterable[Hashable] | None = None, *, edges: Edges | None = None
+    ) -> "Graph":
+        """A positive entry (i, j) is an edge from i to j."""
+        return cls._of(foreign.of_scipy(matrix, labels), edges)
+
+    @classmethod
+    def _of(cls, parts: foreign.Parts, edges: Edges | None) -> "Graph":
+        return cls.from_nodes(Labels(parts.labels), parts.sources, parts.targets, edges=edges or parts.edges).usable()
+
+    def edge_nodes(self) -> tuple[Array, Array]:
+        """Return the two ends of every follow, or of every friendship once."""
+        sources, targets = self.follows.sources(), self.follows.indices
+        return (
+            (sources, targets)
+            if self.direction == "follows"
+            else (sources[sources < targets], targets[sources < targets])
+        )
+
+    def to_networkx(self) -> Any:
+        import networkx
+
+        network = networkx.DiGraph() if self.direction == "follows" else networkx.Graph()
+        network.add_nodes_from(self.labels.objects)
+        network.add_edges_from(zip(*map(self.labels.take, self.edge_nodes()), strict=True))
+        return network
+
+    def to_igraph(self) -> Any:
+        import igraph
+
+        pairs, names = np.column_stack(self.edge_nodes()), {"name": self.labels.objects.tolist()}
+        return igraph.Graph(self.node_count, pairs, self.direction == "follows", vertex_attrs=names)
+
+    def to_scipy(self) -> Any:
+        """Return the adjacency matrix. Its rows are in the order of `labels.objects`."""
+        from scipy.sparse import csr_array
+
+        csr = self.follows
+        return csr_array((np.ones(len(csr.indices)), csr.indices, csr.indptr), (len(csr), len(csr)), copy=True)
+
+    def to_pandas(self) -> Any:
+        """Return the edges as a frame, under names that keep their meaning."""
+        import pandas
+
+        return pandas.DataFrame(self._columns())
+
+    def to_polars(self) -> Any:
+        import polars
+
+        return polars.DataFrame(
+            self._columns(), schema=dict.fromkeys(self._columns(), polars.Object) if self.labels.mixed else None
+        )
+
+    def _columns(self) -> dict[str, list[Any]]:
+        names = {"friends": ("user", "friend"), "follows": ("follower", "followee")}.get(
+            self.direction, ("source", "target")
+        )
+        return dict(zip(names, map(self.labels.take, self.edge_nodes()), strict=True))
 
     @property
     def node_count(self) -> int:
@@ -128,6 +200,13 @@ class Graph:
             return np.arange(self.node_count, dtype=np.int32)
         nodes = self.labels.find(ids)
         return np.asarray(nodes[np.sort(np.unique(nodes, return_index=True)[1])])
+
+    def select_trusted(self, ids: Iterable[Hashable]) -> Array:
+        """Return the nodes of a list of trusted accounts, sorted."""
+        nodes = np.sort(self.usable(for_trust=True).select(ids))
+        if not len(nodes):
+            raise InputError("the list of trusted accounts is empty")
+        return nodes
 
     def usable(self, *, for_trust: bool = False) -> "Graph":
         """Return the graph, unless its direction would have to be guessed."""

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from trustwalk.kernels.chains import Array
+from trustwalk.kernels.circles import find_mirrors
+from trustwalk.kernels.spreading import count_hops, sum_rows
 from trustwalk.kernels.structure import search
 
 
@@ -69,6 +71,38 @@ class Csr:
 
     def neighbours(self, node: int) -> Array:
         return self.indices[self.indptr[node] : self.indptr[node + 1]]
+
+    def entries_of(self, nodes: Array) -> Array:
+        """Return the entries in the rows `nodes`."""
+        degrees = self.degrees[nodes]
+        return np.asarray(
+            np.repeat(self.indptr[nodes] - np.cumsum(degrees) + degrees, degrees) + np.arange(degrees.sum())
+        )
+
+    def neighbours_of(self, nodes: Array) -> Array:
+        """Return the distinct neighbours of some nodes."""
+        return np.unique(self.indices[self.entries_of(nodes)])
+
+    @cached_property
+    def mirrors(self) -> Array:
+        """For each entry (i, j) of a symmetric graph, the entry (j, i)."""
+        mirrors = np.empty(len(self.indices), np.uint32)
+        find_mirrors(self.indptr, self.indices, mirrors)
+        return mirrors
+
+    def sums(self, values: Array, weights: Array | None = None) -> Array:
+        """Return each node's sum of its neighbours' `values`, times the entries' `weights` if given."""
+        sums = np.empty(len(self))
+        sum_rows(self.indptr, self.indices, weights, np.require(values, np.float64, ["C", "W"]), sums)
+        return sums
+
+    def hops_from(self, starts: Array, *, avoiding: Array | None = None) -> Array:
+        """Return each node's distance from the nearest of some distinct starts; -1 if there is no path."""
+        hops = np.full(len(self), -1, np.int32)
+        if avoiding is not None:
+            hops[avoiding] = -2
+        count_hops(self.indptr, self.indices, starts.astype(np.int32), hops)
+        return np.maximum(hops, -1)
 
     def keeping(self, entries: Array) -> "Csr":
         """Return the graph of the entries where a mask is true."""

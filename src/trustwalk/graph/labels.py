@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from trustwalk.errors import InputError
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.structure import number_dense
+from trustwalk.keys import SECRET_KEY, SECRET_REFUSAL, usual_spelling
 
 
 class UnknownIdError(InputError):
@@ -19,7 +20,8 @@ class UnknownIdError(InputError):
 
     def __init__(self, label: Hashable, position: int, others: int) -> None:
         more = f" (nor are {others:,} more)" if others else ""
-        super().__init__(f"the id {label!r} is not in the graph{more}")
+        secret = SECRET_KEY.search(str(label))
+        super().__init__(SECRET_REFUSAL if secret else f"the id {label!r:.200} is not in the graph{more}")
         self.position = position
 
 
@@ -40,9 +42,22 @@ class Labels:
         return ids.cast(pa.large_string()) if self.are_text else pa.array(map(str, ids), pa.large_string())
 
     @cached_property
+    def longest(self) -> int:
+        """The bytes in the longest id, or a bound on them."""
+        ids: Any = self._ids
+        return (
+            20 if self.are_text and pa.types.is_integer(ids.type) else int(pc.max(pc.binary_length(self.text)).as_py())
+        )
+
+    @cached_property
     def objects(self) -> Array:
         """Every id as the caller knows it."""
         return np.fromiter(self.text.to_pylist() if self.are_text else self._ids, object, len(self))
+
+    @cached_property
+    def mixed(self) -> bool:
+        """Whether a typed column could not hold the ids."""
+        return not self.are_text and {type(label) for label in self._ids} not in ({int}, {str})
 
     def distinct_text(self) -> pa.Array:
         """Return `text`, unless it would make two nodes look the same, as it would `1` and `"1"`."""
@@ -70,13 +85,19 @@ class Labels:
         return _checked(np.array([self._numbers.get(label, -1) for label in wanted], np.int32), wanted)
 
     def find_text(self, ids: pa.Array) -> Array:
-        """Return the node of each id as it is written in a file."""
+        """Return the node of each id as it is written in a file or, failing that, in its usual spelling."""
+        nodes = self._lookup(ids)
+        if len(missing := np.flatnonzero(nodes < 0)):
+            nodes[missing] = self._lookup(pa.array(map(usual_spelling, ids.take(missing).to_pylist())))
+        return _checked(nodes, ids)
+
+    def _lookup(self, ids: pa.Array) -> Array:
         # Hash the ids that were asked for: they are often a handful among millions.
         asked = ids.cast(pa.large_string()).dictionary_encode()
         places = np.asarray(pc.index_in(self.text, value_set=asked.dictionary).fill_null(-1))
         nodes, found = np.full(len(asked.dictionary), -1, np.int32), np.flatnonzero(places >= 0)
         nodes[places[found]] = found
-        return _checked(nodes[np.asarray(asked.indices)], ids)
+        return np.asarray(nodes[np.asarray(asked.indices)])
 
 
 def _checked(nodes: Array, ids: Any) -> Array:
@@ -106,7 +127,7 @@ def number_ids(*columns: pa.ChunkedArray) -> tuple[pa.Array, list[Array]]:
     encoded = joined.dictionary_encode()
     ids = encoded.chunks[-1].dictionary
     order = np.asarray(pc.sort_indices(ids))
-    if not pa.types.is_integer(ids.type) and pc.all(pc.ascii_is_decimal(ids)).as_py():
+    if ids.type in (pa.string(), pa.large_string()) and pc.all(pc.ascii_is_decimal(ids)).as_py():
         order = order[np.argsort(np.asarray(pc.binary_length(ids))[order], kind="stable")]
     rank = np.empty(len(ids), np.int32)
     rank[order] = np.arange(len(ids))

@@ -17,20 +17,30 @@ _RUN = 512  # Terms per partial sum, so that a hub's sum does not drown its term
 class Chain(NamedTuple):
     """A reversible walk on the rows of a symmetric CSR matrix.
 
-    From row i it crosses each listed edge with probability `1 / mass[i]`, and stays with probability
-    `stay[i]`. Its stationary law is in proportion to `mass`.
+    From row i it crosses each listed edge with probability `weight / mass[i]`, and stays with
+    probability `stay[i]`. Its stationary law is in proportion to `mass`. Without `weights`, each is 1.
     """
 
     indptr: Array
     indices: Array
     mass: Array
     stay: Array
+    weights: Array | None = None
+
+
+@kernel
+def weighted(row: Any, block: Array, weights: Array | None, edge: Any) -> Any:
+    """Return a row of `block` times an edge's weight."""
+    if weights is not None:
+        return row * splat(block, weights[edge])
+    return row
 
 
 @kernel
 def rows_of(chain: Chain, start: int, stop: int) -> Chain:
     """Return one component of a chain whose indices count from the start of their component."""
-    return Chain(chain.indptr[start : stop + 1], chain.indices, chain.mass[start:stop], chain.stay[start:stop])
+    indptr, indices, mass, stay, weights = chain
+    return Chain(indptr[start : stop + 1], indices, mass[start:stop], stay[start:stop], weights)
 
 
 @kernel
@@ -39,7 +49,7 @@ def hop(chain: Chain, source: Array, target: Array, base: Array, gain: float, ke
 
     With factors 1, 0 and 0 this is one hop. Others give a step of a polynomial in P.
     """
-    indptr, indices, mass, stay = chain
+    indptr, indices, mass, stay, weights = chain
     one, last = np.uint64(1), np.uint64(len(indices) - 1)
     for row in range(len(mass)):
         edge, end = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
@@ -51,7 +61,7 @@ def hop(chain: Chain, source: Array, target: Array, base: Array, gain: float, ke
                 coming = np.int64(indices[min(edge + np.uint64(_AHEAD), last)]) * LANES
                 prefetch(source, coming)
                 prefetch(source, coming + LANES // 2)
-                part = part + load(source, indices[edge])
+                part = part + weighted(load(source, indices[edge]), source, weights, edge)
                 edge += one
             value = value + part
         # Dividing avoids the drift that a rounded reciprocal would add at every hop.
@@ -67,29 +77,34 @@ def hop(chain: Chain, source: Array, target: Array, base: Array, gain: float, ke
 
 
 @kernel
-def merge_rows(chain: Chain, place: Array, kept: Array, edges: int) -> Chain:
+def merge_rows(
+    chain: Chain, weights: Array | None, place: Array, kept: Array, edges: int, new_weights: Array | None
+) -> Chain:
     """Merge all rows but `kept` into one last row. The result is reversible and keeps all mass.
 
-    `place` gives each old row's new row, and `edges` is the number of edges that `kept` list.
+    `place` gives each old row's new row, and `edges` is the number of edges that `kept` list. If the
+    chain has `weights`, `new_weights` has room for twice that many.
     """
     last = len(kept)
     indptr = np.empty(last + 2, np.int64)
     indices = np.empty(2 * edges, np.int32)
     mass, stay = np.empty(last + 1, chain.mass.dtype), np.empty(last + 1, chain.mass.dtype)
-    front, back = 0, edges
+    front, back, leaving = 0, edges, 0.0
     for row in range(last):
         old = kept[row]
         indptr[row], mass[row], stay[row] = front, chain.mass[old], chain.stay[old]
         for edge in range(chain.indptr[old], chain.indptr[old + 1]):
-            other = place[chain.indices[edge]]
-            indices[front] = other
+            other, weight = place[chain.indices[edge]], 1.0
+            if weights is not None and new_weights is not None:
+                weight = new_weights[front] = new_weights[back] = weights[edge]
+            indices[front], indices[back] = other, row
             front += 1
-            indices[back] = row
             back += other == last
+            leaving += weight * (other == last)
     merged = 0.0
     for old in range(len(place)):
         if place[old] == last:
             merged += chain.mass[old]
     indptr[last], indptr[last + 1] = edges, back
-    mass[last], stay[last] = merged, 1 - (back - edges) / merged
-    return Chain(indptr, indices[:back], mass, stay)
+    mass[last], stay[last] = merged, 1 - leaving / merged
+    return Chain(indptr, indices[:back], mass, stay, new_weights)

@@ -127,3 +127,11 @@ def project_groups(points: Array, groups: int, scores: Array) -> None:
                 scores[row] = total(point * direction)
                 pulled = pulled + splat(points, scores[row]) * point
             direction = pulled / splat(points, math.sqrt(total(pulled * pulled)) + 1e-20)
+
+
+@kernel
+def clipped_sums(block: Array, ceiling: float, sums: Array) -> None:
+    """Set `sums` to each row's sum of its values, each held between 0 and `ceiling`."""
+    zero, top = splat(block, 0), splat(block, ceiling)
+    for row in range(len(block)):
+        sums[row] = -total(larger(zero - larger(load(block, row), zero), zero - top))

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from trustwalk.kernels.chains import Array
+from trustwalk.kernels.chains import Array, Chain, weighted
 from trustwalk.kernels.compiling import kernel
 from trustwalk.kernels.lanes import load, prefetch, splat, store
 
-SIMPLE, LAZY = range(2)
+SIMPLE, LAZY, METROPOLIS = range(3)
 
 _WALKERS = 64  # Taking turns, each finds its next neighbour in the cache when its turn comes again.
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+HALF, LOW = np.uint64(32), np.uint64(0xFFFFFFFF)
 
 
 @kernel
@@ -22,12 +22,20 @@ def scramble(state: np.uint64) -> np.uint64:
 
 
 @kernel
+def _stays(indptr: Array, kind: int, node: np.uint32, other: np.uint32, chance: np.uint64) -> bool:
+    if kind == LAZY:
+        return bool(chance & np.uint64(1))
+    return bool(chance * np.uint64(indptr[other + 1] - indptr[other]) >> HALF >= indptr[node + 1] - indptr[node])
+
+
+@kernel
 def walk(
     indptr: Array,
     indices: Array,
     kind: int,
     caps: Array | None,
     seed: np.uint64,
+    words: Array | None,
     starts: Array,
     numbers: Array,
     offsets: Array,
@@ -37,7 +45,8 @@ def walk(
     """Write walk k into `out`, from `offsets[k]` up to `offsets[k + 1]` at most, and its real end to `ends[k]`.
 
     With `caps`, a walk takes at most `caps[node]` more hops after it reaches a node. A walk's random
-    words depend only on the seed, its start and its number.
+    words depend only on the seed, its start and its number, unless there are `words`: one for each place
+    from `offsets[0]` on.
     """
     one = np.uint64(1)
     owner, edge, here = np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint64), np.empty(_WALKERS, np.uint32)
@@ -49,24 +58,27 @@ def walk(
             out[offsets[queued]], ends[queued] = starts[queued], offsets[queued + 1]
             owner[busy], here[busy] = queued, starts[queued]
             place[busy], limit[busy] = offsets[queued] + 1, offsets[queued + 1]
-            state[busy] = scramble(scramble(seed + here[busy] * _GOLDEN) + np.uint64(numbers[queued]) * _GOLDEN)
+            state[busy] = scramble(scramble(seed + here[busy] * GOLDEN) + np.uint64(numbers[queued]) * GOLDEN)
             busy += place[busy] < limit[busy]
             queued += 1
         if busy == 0:
             return
         # Each stage has a loop of its own, so that those without random access become vector code.
         for walker in range(busy):
-            state[walker] += _GOLDEN
-            word[walker] = scramble(state[walker])
+            if words is None:
+                state[walker] += GOLDEN
+                word[walker] = scramble(state[walker])
+            else:
+                word[walker] = words[place[walker] - np.uint64(offsets[0])]
         for walker in range(busy):
             node = np.uint64(here[walker])
             first = np.uint64(indptr[node])
-            chosen = first + ((word[walker] >> _HALF) * (np.uint64(indptr[node + one]) - first) >> _HALF)
+            chosen = first + ((word[walker] >> HALF) * (np.uint64(indptr[node + one]) - first) >> HALF)
             edge[walker] = chosen
             prefetch(indices, chosen)
         for walker in range(busy):
             other = np.uint32(indices[edge[walker]])
-            if kind == LAZY and word[walker] & one:
+            if kind != SIMPLE and _stays(indptr, kind, here[walker], other, word[walker] & LOW):
                 other = here[walker]
             prefetch(indptr, other)
             out[place[walker]], here[walker] = other, other
@@ -98,13 +110,12 @@ def close_gaps(offsets: Array, ends: Array, out: Array) -> None:
 
 
 @kernel
-def move_mass(indptr: Array, indices: Array, moving: Array, share: float, laws: Array, spare: Array) -> None:
-    """Take one hop with `share` of the probability on the rows `moving`, in every lane of `laws`."""
+def move_mass(chain: Chain, moving: Array, laws: Array, spare: Array) -> None:
+    """Take one hop with the probability on the rows `moving`, in every lane of `laws`."""
+    indptr, indices, mass, stay, weights = chain
     for item, node in enumerate(moving):
-        leaving = load(laws, node) * splat(laws, share)
-        store(spare, item, leaving / splat(laws, indptr[node + 1] - indptr[node]))
-        store(laws, node, load(laws, node) - leaving)
+        store(spare, item, load(laws, node) / splat(laws, mass[node]))
+        store(laws, node, load(laws, node) * splat(laws, stay[node]))
     for item, node in enumerate(moving):
-        part = load(spare, item)
         for edge in range(indptr[node], indptr[node + 1]):
-            store(laws, indices[edge], load(laws, indices[edge]) + part)
+            store(laws, indices[edge], load(laws, indices[edge]) + weighted(load(spare, item), laws, weights, edge))

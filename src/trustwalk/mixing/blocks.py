@@ -83,7 +83,8 @@ class Block:
         np.take(self.values, kept, axis=0, out=merged[:-1], mode="clip")
         mean_of_rows(self.values, chain.mass, settled, merged[-1])
         self.values, self._first, self._second = merged, self.values[: len(merged)], self._second[: len(merged)]
-        self.chain, self.place = merge_rows(chain, place, kept, edges), place[self.place]
+        weights = None if chain.weights is None else np.empty(2 * edges, chain.weights.dtype)
+        self.chain, self.place = merge_rows(chain, chain.weights, place, kept, edges, weights), place[self.place]
 
     def _product(self, source: Array, target: Array, gain: float, keep: float, add: float) -> None:
         self._check()

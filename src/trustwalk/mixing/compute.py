@@ -7,10 +7,11 @@ import numpy as np
 
 from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import thread_count
+from trustwalk.jobs import fresh_seed, thread_count
 from trustwalk.mixing.exact import exact, is_cheap
 from trustwalk.mixing.landmarks import estimate
-from trustwalk.mixing.layout import lay_out
+from trustwalk.mixing.layout import kind_of, lay_out
+from trustwalk.mixing.region import towards_trusted
 from trustwalk.mixing.strata import STRATA
 from trustwalk.mixing.times import CAPPED, ISOLATED, OK, PERIODIC, MixingTimes
 
@@ -41,7 +42,9 @@ def mixing_times(
     epsilon: float | Iterable[float] = EPSILON,
     method: str = "auto",
     nodes: Iterable[Hashable] | None = None,
+    trusted: Iterable[Hashable] | None = None,
     lazy: bool = False,
+    walk: str = "simple",
     max_length: int = MAX_LENGTH,
     seed: int | None = None,
     threads: int | None = None,
@@ -51,26 +54,31 @@ def mixing_times(
     That is the fewest hops after which a walk from the node is within total variation distance
     `epsilon` of its component's stationary law. `exact` follows each start's law. `landmarks`
     estimates all nodes at once, with bounds. `auto` is exact where that is cheap. A `lazy` walk
-    stays put half the time, so it mixes on bipartite components too. The default `seed` is 0.
+    stays put half the time, so it mixes on bipartite components too, and the `metropolis` walk favours
+    no hubs. With `trusted` accounts, walks need only mix over their region, so that fakes cannot poison
+    the lengths. The default `seed` is 0, or with `trusted` a fresh one.
 
     >>> graph = Graph.from_edges(["ab", "bc", "ca", "cd"])
     >>> mixing_times(graph).to_dict()["length"]
     [2, 2, 3, 4]
     """
-    epsilons, seed, threads = check_epsilons(epsilon), 0 if seed is None else seed, thread_count(threads)
+    epsilons, kind, threads = check_epsilons(epsilon), kind_of(walk, lazy), thread_count(threads)
+    seed = fresh_seed(0 if seed is None and trusted is None else seed)
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
-    check_count("seed", seed, 0)
-    wanted = graph.select(nodes)
+    wanted, good = graph.select(nodes), None if trusted is None else graph.select_trusted(trusted)
     csr = graph.walkable()
-    layout = lay_out(csr, lazy=lazy, dtype=np.float32 if min(epsilons) >= _SINGLE_PRECISION else np.float64)
+    layout = lay_out(csr, kind, dtype=np.float32 if min(epsilons) >= _SINGLE_PRECISION else np.float64)
+    if good is not None:
+        layout = towards_trusted(layout, csr, good, np.random.default_rng(seed), threads)
     rows, components = layout.row_of()[wanted], csr.components.of_node[wanted]
     sizes = csr.components.sizes
 
     # Half of a periodic walk's stationary law is always out of its reach.
     hopeless = layout.periodic[components] & (np.array(epsilons)[:, None] <= 0.5)
     found = np.full((3, len(epsilons), len(wanted)), -1, np.int32)
-    left, landmarks = (sizes[components] > 1) & ~hopeless.all(axis=0), 0
+    has_goal = (sizes > 1) & (np.maximum.reduceat(layout.goal, layout.bounds[:-1]) > 0)
+    left, landmarks = has_goal[components] & ~hopeless.all(axis=0), 0
     if method != "exact":
         least = STRATA if method == "auto" else 0
         asked = np.bincount(components[left], minlength=len(sizes))
@@ -81,7 +89,9 @@ def mixing_times(
             if method == "auto" and is_cheap(layout, component, rows[members], min(aims), max_length):
                 continue
             rng = np.random.default_rng([seed, component])
-            lengths, used = estimate(layout.part(component), aims, max_length, rng, threads)
+            lengths, used = estimate(
+                layout.part(component), layout.goal[layout.rows(component)], aims, max_length, rng, threads
+            )
             found[:, possible[:, None], members] = lengths[:, :, rows[members] - layout.bounds[component]]
             left[members], landmarks = False, landmarks + used
     for periodic in (False, True):
@@ -96,5 +106,5 @@ def mixing_times(
     low, length, high = found
     method = "landmarks" if landmarks else "exact"
     return MixingTimes(
-        graph, wanted, epsilons, low, length, high, status.astype(np.uint8), lazy, method, landmarks, seed
+        graph, wanted, epsilons, low, length, high, status.astype(np.uint8), kind, good, method, landmarks, seed
     )

@@ -30,7 +30,8 @@ def exact(layout: Layout, starts: Array, epsilons: Sequence[float], max_length: 
         size = np.diff(layout.bounds)[components[mine]].max()
         blocks = new_block(size, dtype), new_block(size, dtype)
         queue = rising[mine].astype(np.int64), components[mine]
-        exact_lengths(layout.chain, layout.bounds, *queue, limits, max_length, *blocks, lengths, job.done, job.stop)
+        walk = layout.chain, layout.goal, layout.bounds
+        exact_lengths(*walk, *queue, limits, max_length, *blocks, lengths, job.done, job.stop)
 
     job.run(work, np.unique(share).tolist())
     return lengths[:, starts]

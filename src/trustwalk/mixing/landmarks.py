@@ -35,7 +35,7 @@ class Plan:
     """All that a block needs beside its landmarks."""
 
     chain: Chain
-    volume: float
+    goal: Array  #: The mass of the law that walks should reach.
     epsilon: float  #: The smallest one asked for.
     hops: Sequence[int]
     probes: Array
@@ -43,15 +43,34 @@ class Plan:
     def follow(self, landmarks: Array, weights: Array | float, job: Job) -> Iterator[tuple[Array, Array]]:
         """Yield a block's readings and each node's row in them, rung by rung, until all are well mixed."""
         block = Block(self.chain, self.epsilon, job.check)
-        block.start_at(landmarks, self.volume, weights)
-        enough = (self.epsilon - 0.4 * min(self.epsilon, 1 - self.epsilon)) * block.weights.sum()
+        volume = float(self.goal.sum(dtype=np.float64))
+        block.start_at(landmarks, volume, weights)
+        # In the end trust is spread over the whole component, and every distance is `floor`.
+        floor, whole = 1 - volume / self.chain.mass.sum(dtype=np.float64), block.weights.sum()
+        enough = self.epsilon - 0.4 * min(self.epsilon - (floor if floor < self.epsilon else 0), 1 - self.epsilon)
+        before = None
         for hops in self.hops:
             block.advance(hops)
             readings = block.read()
             yield readings, block.place
-            if readings[0].max() < enough:
+            if readings[0].max() < enough * whole:
                 return
+            if floor >= self.epsilon:
+                now = hops, readings[0, block.place] / whole
+                if before and not self._hopeful(before, now, enough):
+                    return
+                before = now
             block.merge_settled(self.probes)
+
+    def _hopeful(self, before: tuple[int, Array], now: tuple[int, Array], enough: float) -> bool:
+        """Say whether a node could still mix, at twice its present pace, before the trusted region has drained."""
+        hops, distances = now
+        pace = (before[1] - distances) / (hops - before[0])
+        bulk, draining = np.median(distances[self.probes]), -np.median(pace[self.probes])
+        if draining <= 0:
+            return True
+        left = min(self.hops[-1] - hops, (self.epsilon - bulk) / draining)
+        return bool(((distances >= enough) & (pace > 0) & (distances - 2 * pace * left < self.epsilon)).any())
 
 
 class Pool:
@@ -82,7 +101,7 @@ class Pool:
         changes, hops, mass = (
             self._changes[: self._rungs],
             np.array(self._plan.hops[: self._rungs]),
-            self._plan.chain.mass,
+            self._plan.goal,
         )
         gaps = [np.average(sums[landmarks], weights=weights) - np.average(sums, weights=mass) for sums in changes[:, 0]]
         shifts = np.cumsum(gaps) / (self._unit * len(landmarks))
@@ -93,18 +112,17 @@ class Pool:
 
 
 def estimate(
-    chain: Chain, epsilons: Sequence[float], max_length: int, rng: np.random.Generator, threads: int | None
+    chain: Chain, goal: Array, epsilons: Sequence[float], max_length: int, rng: np.random.Generator, threads: int | None
 ) -> tuple[Array, int]:
     """Return `lengths[kind, epsilon, node]` for the kinds low, estimate and high, and the landmarks used.
 
     A node whose estimate passes `max_length` gets -1 for all three, and no bound passes it.
     """
     job = Job("Landmarks", STRATA, threads)
-    volume = float(chain.mass.sum(dtype=np.float64))
-    plan = Plan(chain, volume, min(epsilons), rungs(max_length), draw(chain.mass, _PROBES, rng))
-    pilots, noise = draw(chain.mass, LANES, rng), rng.spawn(1)[0]
+    plan = Plan(chain, goal, min(epsilons), rungs(max_length), draw(goal, _PROBES, rng))
+    pilots, noise = draw(goal, LANES, rng), rng.spawn(1)[0]
     positions, slowness = job.map(call, [partial(embed, chain, noise, job), partial(_pilot, plan, pilots, job)])
-    strata = stratify(chain.mass, positions, slowness, plan.epsilon, rng)
+    strata = stratify(goal, positions, slowness, plan.epsilon, rng)
     del positions
     pool, waves = Pool(plan), 1 if plan.epsilon >= _FEW_DECIDE else 2
     used: list[tuple[Array, Array]] = []

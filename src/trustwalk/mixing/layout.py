@@ -5,9 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import DTypeLike
 
+from trustwalk.errors import InputError, check_choice
 from trustwalk.graph.csr import Csr
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.structure import renumber
+
+KINDS = ("simple", "lazy", "metropolis")
 
 _WINDOW = 2048
 
@@ -20,6 +23,7 @@ class Layout:
     order: Array
     bounds: Array
     periodic: Array  #: For each component, whether the walk alternates between two sides for ever.
+    goal: Array  #: The mass of the law that walks should reach: `chain.mass`, or its trusted part.
 
     def rows(self, component: int) -> slice:
         return slice(int(self.bounds[component]), int(self.bounds[component + 1]))
@@ -38,8 +42,27 @@ class Layout:
         return rows
 
 
-def lay_out(csr: Csr, *, lazy: bool = False, dtype: DTypeLike = np.float32) -> Layout:
-    """Arrange the simple or lazy walk on a symmetric graph.
+def kind_of(walk: str, lazy: bool) -> str:
+    """Return one of `KINDS` for a pair of options."""
+    check_choice("walk", walk, ("simple", "metropolis"))
+    if lazy and walk != "simple":
+        raise InputError("only the simple walk can be lazy")
+    return "lazy" if lazy else walk
+
+
+def chain_of(csr: Csr, kind: str = "simple", dtype: DTypeLike = np.float32) -> Chain:
+    """Return a walk on a symmetric graph, in its own node order. An isolated node's row is all zero."""
+    degrees = np.maximum(csr.degrees, 1)
+    if kind == "metropolis":
+        weights = (1 / np.maximum(np.repeat(degrees, csr.degrees), degrees[csr.indices])).astype(dtype)
+        stay = (1 - csr.sums(np.ones(len(csr)), weights)) * (csr.degrees > 0)
+        return Chain(csr.indptr, csr.indices, np.ones(len(csr), dtype), stay.astype(dtype), weights)
+    lazy = kind == "lazy"
+    return Chain(csr.indptr, csr.indices, (degrees * (1 + lazy)).astype(dtype), np.full(len(csr), lazy / 2, dtype))
+
+
+def lay_out(csr: Csr, kind: str = "simple", *, dtype: DTypeLike = np.float32) -> Layout:
+    """Arrange a walk on a symmetric graph.
 
     Breadth-first order keeps neighbours close in memory. Sorting each window of it by degree lets
     the CPU predict where the loop over a row ends.
@@ -52,7 +75,9 @@ def lay_out(csr: Csr, *, lazy: bool = False, dtype: DTypeLike = np.float32) -> L
     names, indices = np.empty(len(csr), np.int32), np.empty(len(csr.indices), np.int32)
     names[order] = local
     renumber(csr.indptr, csr.indices, order, names, indices)
-    degrees = csr.degrees[order]
-    mass, stay = (degrees * (1 + lazy)).astype(dtype), np.full(len(csr), lazy / 2, dtype)
-    chain = Chain(np.concatenate([[0], np.cumsum(degrees)]), indices, mass, stay)
-    return Layout(chain, order, parts.bounds, parts.bipartite & (not lazy))
+    walk, degrees, periodic = chain_of(csr, kind, dtype), csr.degrees[order], parts.bipartite & (kind != "lazy")
+    if kind == "metropolis":  # It sometimes stays put, unless all degrees are the same.
+        periodic &= np.minimum.reduceat(degrees, parts.bounds[:-1]) == np.maximum.reduceat(degrees, parts.bounds[:-1])
+    weights = None if walk.weights is None else walk.weights[csr.entries_of(order)]
+    chain = Chain(np.append(0, np.cumsum(degrees)), indices, walk.mass[order], walk.stay[order], weights)
+    return Layout(chain, order, parts.bounds, periodic, chain.mass)

@@ -19,9 +19,11 @@ OK, ISOLATED, PERIODIC, CAPPED = range(4)
 _BASIS_VERSION = "w1"  # Also the version of the saved table. Its letter keeps spreadsheets from seeing a number.
 
 
-def basis_of(graph: Graph, *, lazy: bool) -> str:
+def basis_of(graph: Graph, kind: str, trusted: Array | None) -> str:
     """Return a short fingerprint of what lengths depend on, beside epsilon."""
-    digest = hashlib.sha256(graph.fingerprint + (b"lazy" if lazy else b"simple"))
+    digest = hashlib.sha256(
+        graph.fingerprint + kind.encode() + (b"" if trusted is None else trusted.astype("<i4").tobytes())
+    )
     return f"{_BASIS_VERSION}-{digest.hexdigest()[:12]}"
 
 
@@ -39,7 +41,8 @@ class MixingTimes(Result):
     length: Array
     high: Array
     status: Array  #: Positions in `STATUSES`.
-    lazy: bool
+    kind: str  #: The walk: simple, lazy or metropolis.
+    trusted: Array | None
     method: str
     landmarks: int = 0
     seed: int | None = None
@@ -53,7 +56,7 @@ class MixingTimes(Result):
 
     @property
     def basis(self) -> str:
-        return basis_of(self.graph, lazy=self.lazy)
+        return basis_of(self.graph, self.kind, self.trusted)
 
     def hops(self, epsilon: float | None = None) -> Array:
         """Return the hops that keep the promise for each node of the graph: `high`, or -1 if it has none."""
@@ -88,7 +91,8 @@ class MixingTimes(Result):
     def summary(self) -> dict[str, Any]:
         """Describe the first epsilon at the top level, and each of them under `by_epsilon`."""
         findings = [self._findings(row) for row in range(len(self.epsilons))]
-        settings = {"method": self.method, "landmarks": self.landmarks, "lazy": self.lazy, "seed": self.seed}
+        settings = {"method": self.method, "landmarks": self.landmarks, "walk": self.kind, "seed": self.seed}
+        settings["trusted"] = None if self.trusted is None else len(self.trusted)
         return {"nodes": len(self.nodes), **findings[0], **settings, "basis": self.basis, "by_epsilon": findings}
 
     def _findings(self, row: int) -> dict[str, Any]:

@@ -5,7 +5,8 @@ import numpy as np
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES, new_block
-from trustwalk.kernels.walks import LAZY, move_mass
+from trustwalk.kernels.walks import move_mass
+from trustwalk.mixing.layout import chain_of
 from trustwalk.walks.sampler import Sampler
 
 
@@ -20,8 +21,8 @@ def end_distances(sampler: Sampler, starts: Array, threads: int | None = None) -
     by_cap = np.flatnonzero(csr.degrees)
     by_cap = by_cap[np.argsort(-caps[by_cap], kind="stable")]
     falling = -caps[by_cap]
-    component = csr.components.of_node
-    stationary = csr.degrees / np.maximum(np.bincount(component, csr.degrees), 1)[component]
+    component, chain = csr.components.of_node, chain_of(csr, sampler.kind)
+    stationary = chain.mass / np.bincount(component, chain.mass)[component]
 
     def work(some: Array) -> list[float]:
         laws, spare, hops = new_block(len(csr), np.float32), new_block(len(csr), np.float32), sampler.hops[some]
@@ -29,7 +30,7 @@ def end_distances(sampler: Sampler, starts: Array, threads: int | None = None) -
             job.check()
             laws[some[hops == left], np.flatnonzero(hops == left)] = 1
             moving = by_cap[: np.searchsorted(falling, -left, "right") if left else 0]
-            move_mass(csr.indptr, csr.indices, moving, 0.5 if sampler.kind == LAZY else 1.0, laws, spare)
+            move_mass(chain, moving, laws, spare)
         job.done += len(some)
         return [np.maximum(laws[:, lane] - stationary, 0).sum() for lane in range(len(some))]
 

@@ -1,6 +1,6 @@
 """How long each walk is: one fixed length, or SmartWalk's Algorithms 2 and 3."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict, Unpack
 
@@ -9,8 +9,8 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
-from trustwalk.kernels.walks import LAZY, SIMPLE
 from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, mixing_times
+from trustwalk.mixing.layout import kind_of
 from trustwalk.mixing.times import ISOLATED, OK, STATUSES, MixingTimes, basis_of
 from trustwalk.results import tally
 from trustwalk.walks.sampler import Sampler
@@ -29,6 +29,8 @@ class LengthOptions(TypedDict, total=False):
     epsilon: float | None  #: By default that of `lengths`, or 0.25.
     mean_length: float | None  #: Pick the epsilon at which walks take this many hops on average.
     lazy: bool | None  #: By default that of `lengths`, or false.
+    walk: str | None  #: `simple` or `metropolis`; by default that of `lengths`.
+    trusted: Iterable[Hashable] | None  #: Mix towards their region. By default those of `lengths`.
     max_length: int
 
 
@@ -48,22 +50,31 @@ class Plan:
         return {
             "policy": self.policy,
             "epsilon": self.epsilon,
-            "lazy": self.sampler.kind == LAZY,
+            "walk": self.sampler.kind,
             "mean_length": self.sampler.mean_hops(),
             "max_length": int(max(self.sampler.hops.max(), 0)),
             "not_walked": skipped,
         }
 
 
-def plan_walks(graph: Graph, policy: str, threads: int | None, **options: Unpack[LengthOptions]) -> Plan:
-    """Decide how many hops a walk from each node takes. Adaptive walks take each node's `high`."""
+def plan_walks(
+    graph: Graph, policy: str, seed: int | None, threads: int | None, **options: Unpack[LengthOptions]
+) -> Plan:
+    """Decide how many hops a walk from each node takes. Adaptive walks take each node's `high`.
+
+    `seed` is used only with trusted accounts. Other lengths use seed 0, so that an audit can repeat them.
+    """
     check_choice("policy", policy, POLICIES)
     if unknown := options.keys() - LengthOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
     length, lengths, epsilon = options.get("length"), options.get("lengths"), options.get("epsilon")
     mean_length, max_length = options.get("mean_length"), options.get("max_length", MAX_LENGTH)
-    lazy = bool(lengths is not None and lengths.lazy if options.get("lazy") is None else options["lazy"])
-    csr, kind = graph.walkable(), LAZY if lazy else SIMPLE
+    given, good = ("simple", None) if lengths is None else (lengths.kind, lengths.trusted)
+    lazy = bool(given == "lazy" if options.get("lazy") is None else options["lazy"])
+    walk = options.get("walk") or given.replace("lazy", "simple")
+    if (listed := options.get("trusted")) is not None:
+        good = graph.select_trusted(listed)
+    csr, kind = graph.walkable(), kind_of(walk, lazy)
     if mean_length is not None:
         if (length, lengths, epsilon) != (None, None, None):
             raise InputError("--mean-length picks the lengths, so it cannot go with --length, --lengths or --epsilon")
@@ -81,7 +92,10 @@ def plan_walks(graph: Graph, policy: str, threads: int | None, **options: Unpack
         raise InputError(f"--length is for --policy fixed: the {policy} policy gives each node its own length")
 
     def compute(epsilons: Sequence[float]) -> MixingTimes:
-        return mixing_times(graph, epsilon=epsilons, lazy=lazy, max_length=max_length, threads=threads)
+        region: dict[str, Any] = {} if good is None else {"trusted": graph.labels.take(good), "seed": seed}
+        return mixing_times(
+            graph, epsilon=epsilons, lazy=lazy, walk=walk, max_length=max_length, threads=threads, **region
+        )
 
     def sampler(times: MixingTimes, epsilon: float) -> Sampler:
         hops = times.hops(epsilon)
@@ -92,8 +106,8 @@ def plan_walks(graph: Graph, policy: str, threads: int | None, **options: Unpack
         if mean_length is not None:
             epsilon = _epsilon_for(mean_length, compute, sampler)
         lengths = compute([EPSILON if epsilon is None else epsilon])
-    elif lengths.basis != basis_of(graph, lazy=lazy):
-        raise InputError("these lengths belong to another graph or kind of walk: compute them again")
+    elif lengths.basis != basis_of(graph, kind, good):
+        raise InputError("these lengths belong to another graph, kind of walk or trusted accounts: compute them again")
     epsilon = lengths.choose(epsilon)
     chosen = sampler(lengths, epsilon)
     status = np.empty(graph.node_count, np.uint8)

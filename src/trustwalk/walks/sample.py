@@ -7,15 +7,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from trustwalk.errors import check_count
-from trustwalk.formats.tables import ENDINGS, Batch, Nodes
+from trustwalk.formats.tables import TABLE_ENDINGS, Batch, Nodes
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import thread_count
+from trustwalk.jobs import fresh_seed, thread_count
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
 from trustwalk.results import Result
 from trustwalk.walks.laws import end_distances
 from trustwalk.walks.policies import LengthOptions, Plan, plan_walks
-from trustwalk.walks.sampler import fresh_seed
 
 _BATCH_BYTES = 1 << 21
 
@@ -23,7 +22,7 @@ _BATCH_BYTES = 1 << 21
 class WalkTable(Result):
     """A result with one walk a row. Iterating gives lists of labels, as gensim wants them."""
 
-    endings = (*ENDINGS, ".txt")
+    endings = (*TABLE_ENDINGS, ".txt")
 
     def __iter__(self) -> Iterator[list[Any]]:
         for batch in self.batches():
@@ -117,6 +116,6 @@ def sample_walks(
     """
     check_count("per_node", per_node, 1, 10**9)
     asked, seed, threads = graph.select(nodes), fresh_seed(seed), thread_count(threads)
-    plan = plan_walks(graph, policy, threads, **options)
+    plan = plan_walks(graph, policy, seed, threads, **options)
     walks = Walks(graph, plan, asked, asked[plan.sampler.hops[asked] >= 0], per_node, seed, threads)
     return walks if stream else replace(walks, kept=walks.arrays())

@@ -1,27 +1,19 @@
 """Walks as arrays, for any application."""
 
-import secrets
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from trustwalk.errors import check_count
 from trustwalk.formats.tables import Nodes
 from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.walks import close_gaps, walk
+from trustwalk.mixing.layout import KINDS
+from trustwalk.walks.secret import secret_words
 
 _TASK_HOPS = 1 << 20
-
-
-def fresh_seed(seed: int | None) -> int:
-    """Return `seed`, or for None one that nobody can aim at and that JSON readers keep exactly."""
-    if seed is None:
-        return secrets.randbits(53)
-    check_count("seed", seed, 0)
-    return seed
 
 
 @dataclass(frozen=True)
@@ -29,22 +21,23 @@ class Sampler:
     """A walk from node i takes `hops[i]` hops. With `caps`, it takes at most `caps[j]` more after node j."""
 
     csr: Csr
-    kind: int
+    kind: str  #: One of `KINDS`.
     hops: Array  #: -1 where no walk starts.
     caps: Array | None = None
 
-    def sample(self, starts: Array, numbers: Array, seed: int, threads: int | None = 1) -> Nodes:
-        """Return walk `numbers[k]` from node `starts[k]`, for each k."""
+    def sample(self, starts: Array, numbers: Array, seed: int | None, threads: int | None = 1) -> Nodes:
+        """Return walk `numbers[k]` from node `starts[k]`, for each k. With no seed, nobody can repeat the walks."""
         offsets, ends = np.zeros(len(starts) + 1, np.int64), np.empty(len(starts), np.int64)
         np.cumsum(self.hops[starts] + 1, out=offsets[1:])
         out = np.empty(offsets[-1], np.int32)
-        key = np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]
+        key = np.random.SeedSequence(seed or 0).generate_state(1, np.uint64)[0]
         starts, numbers = np.require(starts, np.int32, ["C", "W"]), np.require(numbers, np.int64, ["C", "W"])
 
         def work(span: tuple[int, int]) -> None:
             mine = slice(*span)
             queue = starts[mine], numbers[mine], offsets[mine.start : mine.stop + 1], ends[mine]
-            walk(self.csr.narrow_indptr, self.csr.indices, self.kind, self.caps, key, *queue, out)
+            words = secret_words(int(offsets[mine.stop] - offsets[mine.start])) if seed is None else None
+            walk(self.csr.narrow_indptr, self.csr.indices, KINDS.index(self.kind), self.caps, key, words, *queue, out)
             job.done += mine.stop - mine.start
 
         job = Job("Walking", len(starts), threads)

@@ -1,0 +1,133 @@
+"""`trustwalk sybil`"""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+from typer import Option
+
+import trustwalk as tw
+from trustwalk.cli.options import Input, Lengths, Nodes, Seed, file_option, read_ids
+from trustwalk.cli.output import Output, Summary, check_file, columns, counts
+from trustwalk.cli.walk import describe_plan
+from trustwalk.errors import InputError
+
+Method = Literal["overlap", "sybilrank", "sybilscar", "pagerank", "hops"]
+
+
+def rank(
+    source: Input,
+    output: Output,
+    trusted: Annotated[str, file_option("Accounts known to be genuine, one id a line.")],
+    fake: Annotated[str | None, file_option("Accounts known to be fake. No trust passes through them.")] = None,
+    method: Annotated[Method, Option(help="The others are there to compare with.")] = "overlap",
+    cut: Annotated[
+        float | None, Option(metavar="X", help="The lowest genuine score.  [default: from the data]")
+    ] = None,
+    damping: Annotated[float | None, Option(metavar="X", help="For --method pagerank.  [default: 0.85]")] = None,
+    allow_list: Annotated[str | None, file_option("Write the trusted and genuine ids, one a line.")] = None,
+    seed: Seed = None,
+) -> None:
+    """Score every account, and call it genuine, suspect or unknown."""
+    if damping is not None and method != "pagerank":
+        raise InputError("--damping is for --method pagerank")
+    output.check(tw.Ranking, source.graph, trusted, fake)
+    check_file(allow_list, source.graph, trusted, fake, output.output)
+    graph = source.read(for_trust=True)
+    ranking = tw.rank_accounts(
+        graph,
+        trusted=tw.read_ids(trusted, graph),
+        fake=read_ids(fake, graph) or (),
+        method=method,
+        cut=cut,
+        seed=seed,
+        threads=output.threads,
+        **({} if damping is None else {"damping": damping}),
+    )
+    if allow_list is not None:
+        ranking.write_allow_list(allow_list)
+    output.deliver(ranking, describe_rank)
+
+
+def describe_rank(summary: Summary) -> Iterator[str]:
+    if summary["warning"]:
+        yield summary["warning"]
+    walks = f", walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
+    yield f"{summary['nodes']:,} accounts ranked by {summary['method']}{walks} (seed {summary['seed']})"
+    yield f"Verdicts: {counts(summary['verdicts'])}. Scores under {summary['cut']:.3g} are suspect."
+
+
+def admit(
+    source: Input,
+    output: Output,
+    lengths: Lengths,
+    verifier: Annotated[str, Option(metavar="ID", help="The account that judges the others.")],
+    policy: Annotated[Literal["path", "node", "fixed"], Option(help="How long routes are.")] = "path",
+    r0: Annotated[
+        float | None, Option(metavar="X", help="Use X * sqrt(edges) routes.  [default: found by benchmarking]")
+    ] = None,
+    nodes: Nodes = None,
+    seed: Seed = None,
+) -> None:
+    """Judge accounts as one verifier would under SybilLimit."""
+    output.check(tw.Admission, source.graph, nodes, *lengths.files)
+    graph = source.read(for_trust=True)
+    suspects, options = read_ids(nodes, graph), lengths.options(graph)
+    admission = tw.admit_accounts(
+        graph, verifier=verifier, policy=policy, r0=r0, nodes=suspects, seed=seed, threads=output.threads, **options
+    )
+    output.deliver(admission, describe_admit)
+
+
+def describe_admit(summary: Summary) -> Iterator[str]:
+    yield f"{summary['admitted']:,} of {summary['nodes']:,} admitted. Refused for: {counts(summary['refused'])}"
+    yield f"{summary['routes']:,} routes each (r0 {summary['r0']:.2f}, seed {summary['seed']})"
+    yield from describe_plan(summary)
+
+
+def evaluate(
+    source: Input,
+    output: Output,
+    labels: Annotated[str | None, file_option("Rows of an id and 'genuine' or 'fake', in place of planting.")] = None,
+    trusted: Annotated[str | None, file_option("Accounts to trust.  [default: drawn at random]")] = None,
+    attack: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="few, many, near, triangles, groups, swarm, clone or followback.  [default: all]"),
+    ] = None,
+    fakes: Annotated[int | None, Option(metavar="N", help="Fakes to plant.  [default: a sixth, up to 10,000]")] = None,
+    known: Annotated[int, Option(metavar="N", help="Tell each method this many of the fakes.")] = 0,
+    save_graph: Annotated[
+        str | None, file_option("Write the graph of one --attack, and its trusted and fake ids beside it.")
+    ] = None,
+    seed: Seed = None,
+) -> None:
+    """Compare the ranking methods on your graph."""
+    inputs = source.graph, labels, trusted
+    output.check(tw.Evaluation, *inputs)
+    if save_graph is not None:
+        from trustwalk.sybil.attacks import Planted
+
+        if len(attack or ()) != 1:
+            raise InputError("--save-graph needs exactly one --attack")
+        for path in (save_graph, *(str(Planted.beside(save_graph, kind)) for kind in ("trusted", "fake"))):
+            check_file(path, *inputs, output.output)
+    graph = source.read(for_trust=True)
+    good = read_ids(trusted, graph)
+    evaluation = tw.evaluate_ranking(
+        graph,
+        labels=None if labels is None else tw.read_labels(labels, graph),
+        trusted=good,
+        attacks=attack or None,
+        fakes=fakes,
+        known=known,
+        seed=seed,
+        threads=output.threads,
+    )
+    if save_graph is not None and attack:
+        tw.plant_fakes(graph, attack[0], trusted=good, fakes=fakes, seed=evaluation.seed).write(save_graph)
+    output.deliver(evaluation, describe_evaluate)
+
+
+def describe_evaluate(summary: Summary) -> Iterator[str]:
+    best = summary["best"]
+    yield f"{best} ranks best here, with a mean AUC of {summary['mean_auc'][best]:.3f} (seed {summary['seed']})\n"
+    yield from columns(summary["results"])

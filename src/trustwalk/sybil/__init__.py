@@ -1,0 +1,1 @@
+"""Catching fake accounts: ranking, SybilLimit, and attacks to test them with."""

@@ -1,0 +1,107 @@
+"""The default ranking: how much of the trusted region each account's walks reach, and how soon."""
+
+import numpy as np
+
+from trustwalk.graph.core import Graph
+from trustwalk.jobs import Job
+from trustwalk.kernels.chains import Array, Chain
+from trustwalk.kernels.landmarks import clipped_sums
+from trustwalk.kernels.lanes import LANES
+from trustwalk.kernels.structure import IN, OUT
+from trustwalk.mixing.blocks import Block
+from trustwalk.mixing.circles import circle_chain, mixing_hops, trusted_law
+from trustwalk.mixing.ladder import rungs
+from trustwalk.mixing.strata import draw
+from trustwalk.sybil.baselines import indicator, pagerank
+
+_BLOCKS = 2
+_CEILING = 6  # One landmark's say. Without it, trust that is trapped among fakes would lift them.
+_FIRST_HOPS, _FEWEST_HOPS, _MOST_HOPS = 12, 84, 400
+_PATIENCE = 10  # Walks go on this many times longer than the usual trusted-region account needs.
+_SMOOTHING, _SMOOTHING_STAY = 4, 0.3
+_FOLLOW_ROUNDS, _FOLLOW_DAMPING, _FOLLOW_UNIT = 6, 0.85, 0.2
+# The share of a score that PageRank decides, which orders the accounts that are all well mixed.
+# It is larger on follows, where being followed says more than having friends does.
+_STANDING, _FOLLOWED_STANDING = 0.2, 0.35
+
+
+def overlap(
+    graph: Graph, trusted: Array, fake: Array, rng: np.random.Generator, threads: int | None
+) -> tuple[Array, int]:
+    """Return scores from 0 to 1, and the hops walked. Friendships come first, and then one-way follows."""
+    csr, reach, hops = graph.mutual, np.zeros(graph.node_count), 0
+    start = _first_friendships(graph, trusted, fake)
+    if start.any():
+        chain = circle_chain(csr, start, threads)
+        assert chain.weights is not None
+        chain.weights[csr.entries_of(fake)] = chain.stay[fake] = 0  # Trust that reaches a known fake is lost.
+        law = trusted_law(csr, chain, start)
+        reach, hops = _reach(chain, law if law.any() else start, rng, threads)
+        for _ in range(_SMOOTHING):
+            reach = _SMOOTHING_STAY * reach + (1 - _SMOOTHING_STAY) * csr.sums(reach) / chain.mass
+            reach[fake] = 0
+    reach[trusted] = 1
+    if graph.ways is not None:
+        reach = _along_follows(graph, reach, trusted, fake)
+    ranks = pagerank(graph, trusted, fake, tolerance=1e-4)
+    usual = np.average(np.log(ranks + 1e-300), weights=(ranks > 0) * reach)
+    standing = _STANDING if graph.ways is None else _FOLLOWED_STANDING
+    return reach * (1 - standing + standing * ranks / (ranks + np.exp(usual))), hops
+
+
+def _first_friendships(graph: Graph, trusted: Array, fake: Array) -> Array:
+    """Return where trust enters the friendships. A trusted account without any passes it to those it follows."""
+    moving, start, befriended = indicator(graph, trusted), np.zeros(graph.node_count), graph.mutual.degrees > 0
+    for _ in range(mixing_hops(graph.pairs)):
+        start += moving * befriended
+        if not (moving := moving * ~befriended).any():
+            break
+        moving = graph.followers.sums(moving / np.maximum(graph.follows.degrees, 1))
+        moving[fake] = 0
+    return np.asarray(start / max(start.sum(), 1e-300))
+
+
+def _reach(chain: Chain, law: Array, rng: np.random.Generator, threads: int | None) -> tuple[Array, int]:
+    """Return each node's share of landmarks reached, as a mean over rungs, and the hops taken."""
+    job, ladder = Job("Ranking", _MOST_HOPS, threads), [hops for hops in rungs(_MOST_HOPS) if hops >= _FIRST_HOPS]
+    blocks = [Block(chain, 0.25, job.check) for _ in range(_BLOCKS)]
+    landmarks, probes = draw(law, _BLOCKS * LANES, rng), draw(law, 4 * LANES, rng)
+    for number, block in enumerate(blocks):
+        block.start_at(landmarks[number::_BLOCKS], len(chain.indices))
+
+    def read(task: tuple[Block, int]) -> Array:
+        block, hops = task
+        block.advance(hops)
+        sums = np.empty(len(law), np.float32)
+        clipped_sums(block.values, _CEILING, sums)
+        return sums
+
+    total, enough = np.zeros(len(law)), _MOST_HOPS
+    for count, hops in enumerate(ladder, 1):  # noqa: B007
+        share = np.minimum(np.mean(list(job.map(read, [(block, hops) for block in blocks])), axis=0) / LANES, 1)
+        total += share
+        if np.median(share[probes]) >= 0.5:
+            enough = min(enough, max(_PATIENCE * hops, _FEWEST_HOPS))
+        job.done[0], job.total = hops, enough
+        if hops >= enough:
+            break
+    return total / count, hops
+
+
+def _along_follows(graph: Graph, reach: Array, trusted: Array, fake: Array) -> Array:
+    """Add the trust that one-way followers give, and take some from those who follow the untrusted.
+
+    An account shares out what it holds among all that it follows, so fakes cannot multiply it. Being
+    followed never costs anything, and following never earns anything.
+    """
+    fans, idols = (graph.pairs.keeping(np.asarray(graph.ways == way)) for way in (IN, OUT))
+    friends, following = graph.mutual.degrees, np.maximum(graph.follows.degrees, 1)
+    own, inflow = reach * friends, np.zeros(len(reach))
+    own[trusted] = following[trusted]
+    for _ in range(max(_FOLLOW_ROUNDS, mixing_hops(graph.pairs) // 2)):
+        inflow = fans.sums(np.minimum((own + _FOLLOW_DAMPING * inflow) / following, 1))
+        inflow[fake] = 0
+    reach = reach + (1 - reach) * inflow / (inflow + friends + _FOLLOW_UNIT)
+    gaps = np.maximum(reach[idols.sources()] - 2 * reach[idols.indices], 0)
+    support = friends + inflow + _FOLLOW_UNIT
+    return np.asarray(reach * support / (support + np.bincount(idols.sources(), gaps, len(reach))))
