@@ -83,10 +83,10 @@ def test_circles_match_ego_networks(seed):
 
 
 def test_clipped_sums_and_auc():
-    block, sums = new_block(9, np.float32), np.empty(9, np.float32)
+    block, totals = new_block(9, np.float32), new_block(9, np.float32) + 1
     block[:] = np.random.default_rng(0).normal(1, 3, block.shape)
-    landmarks.clipped_sums(block, 2, sums)
-    np.testing.assert_allclose(sums, block.clip(0, 2).sum(axis=1), rtol=1e-5)
+    landmarks.add_clipped(block, 2, totals)
+    np.testing.assert_allclose(totals, 1 + block.clip(0, 2), rtol=1e-5)
     assert auc(np.array([1, 2, 3]), np.array([0, 2])) == 4.5 / 6
 
 
@@ -205,3 +205,10 @@ def test_evaluate_saves_what_it_planted(run, file, social_file, tmp_path):
     again = run("sybil", "evaluate", "p.csv", "--labels", labels, "--trusted", "p.trusted.txt", *common).json
     assert again["mean_auc"]["pagerank"] == pytest.approx(first["mean_auc"]["pagerank"], abs=1e-4)
     run("sybil", "evaluate", "p.csv", "--labels", file("1,1 / 2,0", "l.csv")).refused("line 2", "'0'")
+
+
+def test_fakes_beside_the_trusted_accounts_do_not_capture_the_landmarks():
+    records = tw.evaluate_ranking(
+        tw.community_graph(12_000), attacks=["near"], methods=["overlap", "sybilrank"], seed=0
+    ).records
+    assert records[0]["auc"] > 0.9 > 0.2 > records[1]["auc"]

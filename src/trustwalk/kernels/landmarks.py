@@ -6,7 +6,7 @@ import numpy as np
 
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.compiling import kernel
-from trustwalk.kernels.lanes import LANES, larger, load, partners, splat, total
+from trustwalk.kernels.lanes import LANES, larger, load, partners, splat, store, total
 
 _LEAST_ERROR = 0.004  # Of a distance, for what leaps, merging and interpolation may move it.
 
@@ -130,8 +130,8 @@ def project_groups(points: Array, groups: int, scores: Array) -> None:
 
 
 @kernel
-def clipped_sums(block: Array, ceiling: float, sums: Array) -> None:
-    """Set `sums` to each row's sum of its values, each held between 0 and `ceiling`."""
+def add_clipped(block: Array, ceiling: float, totals: Array) -> None:
+    """Add to `totals` each value of `block`, held between 0 and `ceiling`."""
     zero, top = splat(block, 0), splat(block, ceiling)
     for row in range(len(block)):
-        sums[row] = -total(larger(zero - larger(load(block, row), zero), zero - top))
+        store(totals, row, load(totals, row) - larger(zero - larger(load(block, row), zero), zero - top))

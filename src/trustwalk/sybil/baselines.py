@@ -32,7 +32,7 @@ def pagerank(graph: Graph, trusted: Array, fake: Array, *, damping: float = 0.85
     followers, shares, restart = graph.followers, damping * _shares(graph, fake), indicator(graph, trusted)
     ranks, offers = np.zeros(len(shares)), np.zeros(len(shares))
     # Over-relaxing is sure to converge only where every follow is returned.
-    push = 1.0 if graph.ways is not None else 1 + 0.8 * (2 / (1 + np.sqrt(1 - damping**2)) - 1)
+    push = 1.0 if graph.ways is not None else 1 + 0.9 * (2 / (1 + np.sqrt(1 - damping**2)) - 1)
     kept = 1 - shares * graph.follows.degrees
     for _ in range(_MOST_SWEEPS):
         moved = sweep_ranks(followers.indptr, followers.indices, shares, restart, push, ranks, offers)

@@ -1,12 +1,14 @@
 """The default ranking: how much of the trusted region each account's walks reach, and how soon."""
 
+from functools import partial
+
 import numpy as np
 
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
-from trustwalk.kernels.landmarks import clipped_sums
-from trustwalk.kernels.lanes import LANES
+from trustwalk.kernels.landmarks import add_clipped
+from trustwalk.kernels.lanes import LANES, new_block
 from trustwalk.kernels.structure import IN, OUT
 from trustwalk.mixing.blocks import Block
 from trustwalk.mixing.circles import circle_chain, mixing_hops, trusted_law
@@ -15,7 +17,8 @@ from trustwalk.mixing.strata import draw
 from trustwalk.sybil.baselines import indicator, pagerank
 
 _BLOCKS = 2
-_CEILING = 6  # One landmark's say. Without it, trust that is trapped among fakes would lift them.
+_CEILING = 4  # One landmark's say. Without it, trust that is trapped among fakes would lift them.
+_OUTLIER = 3  # In median deviations.
 _FIRST_HOPS, _FEWEST_HOPS, _MOST_HOPS = 12, 84, 400
 _PATIENCE = 10  # Walks go on this many times longer than the usual trusted-region account needs.
 _SMOOTHING, _SMOOTHING_STAY = 4, 0.3
@@ -35,8 +38,10 @@ def overlap(
         chain = circle_chain(csr, start, threads)
         assert chain.weights is not None
         chain.weights[csr.entries_of(fake)] = chain.stay[fake] = 0  # Trust that reaches a known fake is lost.
-        law = trusted_law(csr, chain, start)
-        reach, hops = _reach(chain, law if law.any() else start, rng, threads)
+        for _ in range(2):  # The second spread starts clipped, so that fakes close by cannot win most landmarks.
+            if (law := trusted_law(csr, chain, start)).any():
+                start = law / law.sum()
+        reach, hops = _reach(chain, start, rng, threads)
         for _ in range(_SMOOTHING):
             reach = _SMOOTHING_STAY * reach + (1 - _SMOOTHING_STAY) * csr.sums(reach) / chain.mass
             reach[fake] = 0
@@ -62,30 +67,36 @@ def _first_friendships(graph: Graph, trusted: Array, fake: Array) -> Array:
 
 
 def _reach(chain: Chain, law: Array, rng: np.random.Generator, threads: int | None) -> tuple[Array, int]:
-    """Return each node's share of landmarks reached, as a mean over rungs, and the hops taken."""
+    """Return each node's share of landmarks reached, as a mean over rungs, and the hops taken.
+
+    A landmark that fell among fakes reaches far less of the trusted region than the others, and is dropped.
+    """
     job, ladder = Job("Ranking", _MOST_HOPS, threads), [hops for hops in rungs(_MOST_HOPS) if hops >= _FIRST_HOPS]
-    blocks = [Block(chain, 0.25, job.check) for _ in range(_BLOCKS)]
-    landmarks, probes = draw(law, _BLOCKS * LANES, rng), draw(law, 4 * LANES, rng)
-    for number, block in enumerate(blocks):
+    blocks = [(Block(chain, 0.25, job.check), new_block(len(law), np.float32)) for _ in range(_BLOCKS)]
+    landmarks, probes = draw(law, _BLOCKS * LANES, rng), draw(law, 16 * LANES, rng)
+    for number, (block, _) in enumerate(blocks):
         block.start_at(landmarks[number::_BLOCKS], len(chain.indices))
 
-    def read(task: tuple[Block, int]) -> Array:
-        block, hops = task
+    def advance(hops: int, pair: tuple[Block, Array]) -> Array:
+        block, totals = pair
         block.advance(hops)
-        sums = np.empty(len(law), np.float32)
-        clipped_sums(block.values, _CEILING, sums)
-        return sums
+        add_clipped(block.values, _CEILING, totals)
+        return np.asarray(block.values[probes])
 
-    total, enough = np.zeros(len(law)), _MOST_HOPS
-    for count, hops in enumerate(ladder, 1):  # noqa: B007
-        share = np.minimum(np.mean(list(job.map(read, [(block, hops) for block in blocks])), axis=0) / LANES, 1)
-        total += share
-        if np.median(share[probes]) >= 0.5:
+    enough = _MOST_HOPS
+    for hops in ladder:
+        seen = np.hstack(list(job.map(partial(advance, hops), blocks)))
+        if np.median(np.minimum(seen, _CEILING).mean(axis=1)) >= 0.5:
             enough = min(enough, max(_PATIENCE * hops, _FEWEST_HOPS))
         job.done[0], job.total = hops, enough
         if hops >= enough:
             break
-    return total / count, hops
+    gaps = (own := np.minimum(seen, 1).mean(axis=0)) - np.median(own)
+    kept = gaps >= -_OUTLIER * np.median(np.abs(gaps)) - 0.01
+    total = sum(
+        totals.sum(axis=1, where=lanes) for (_, totals), lanes in zip(blocks, kept.reshape(_BLOCKS, -1), strict=True)
+    )
+    return np.minimum(total / (kept.sum() * (ladder.index(hops) + 1)), 1), hops
 
 
 def _along_follows(graph: Graph, reach: Array, trusted: Array, fake: Array) -> Array:
