@@ -1,11 +1,12 @@
 """Feed a parser damaged copies of good input: `python tests/fuzz.py CPU_SECONDS [TARGET ...]`.
 
-Any exception but the parser's own refusal is a fault, and so is an input that takes ten seconds.
+Any exception but the parser's own refusal is a fault, and so is an input that takes ten seconds of CPU.
 """
 
 import faulthandler
 import io
 import random
+import signal
 import sys
 import tempfile
 import time
@@ -123,13 +124,14 @@ def fuzz(seeds, parse, seed, more):
 
 if __name__ == "__main__":
     faulthandler.enable()
+    faulthandler.register(signal.SIGPROF, chain=True)  # Show where it hangs, and end.
     with tempfile.TemporaryDirectory() as folder:
         known = targets(Path(folder))
         for name in sys.argv[2:] or known:
             end = time.process_time() + float(sys.argv[1])
 
             def more(_count, end=end):
-                faulthandler.dump_traceback_later(10, exit=True)
+                signal.setitimer(signal.ITIMER_PROF, 10)
                 return time.process_time() < end
 
             print(name, f"{fuzz(*known[name], time.time_ns(), more):,} inputs in {sys.argv[1]} s, no fault", flush=True)

@@ -6,8 +6,20 @@ from typing import Annotated, Literal
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import EPSILON_HELP, Input, Lazy, MaxLength, Nodes, Seed, Trusted, Walk, read_ids
-from trustwalk.cli.output import Output, Summary, counts
+from trustwalk.cli.options import (
+    EPSILON_HELP,
+    Input,
+    Lazy,
+    MaxLength,
+    Nodes,
+    Seed,
+    Trusted,
+    Walk,
+    file_option,
+    read_ids,
+)
+from trustwalk.cli.output import Output, Summary, check_file, counts
+from trustwalk.errors import InputError
 
 _BAR = 40
 
@@ -16,7 +28,8 @@ def mixing(
     source: Input,
     output: Output,
     method: Annotated[
-        Literal["auto", "exact", "landmarks"], Option(help="'auto' is exact where that is cheap.")
+        Literal["auto", "exact", "landmarks", "local", "forest", "knn"],
+        Option(help="'auto' is exact where that is cheap. The last three predict from each node's neighbourhood."),
     ] = "auto",
     epsilon: Annotated[
         list[float] | None, Option(metavar="X", help=f"{EPSILON_HELP} Repeat it for several.  [default: 0.25]")
@@ -26,13 +39,27 @@ def mixing(
     lazy: Lazy = False,
     walk: Walk = "simple",
     max_length: MaxLength = 2000,
+    hops: Annotated[
+        int | None, Option(metavar="K", help="The neighbourhood that a predictor sees.  [default: 3]")
+    ] = None,
+    training: Annotated[
+        int | None, Option(metavar="M", help="Nodes to learn from.  [default: 500; 20,000 for local]")
+    ] = None,
+    feature_walks: Annotated[
+        int | None, Option(metavar="N", help="Estimate the features of forest or knn from N walks.")
+    ] = None,
+    save_model: Annotated[str | None, file_option("Save what --method local learned, to broadcast it.")] = None,
+    model: Annotated[str | None, file_option("Predict from a saved model. GRAPH may be just a neighbourhood.")] = None,
     seed: Seed = None,
 ) -> None:
     """Find how long a walk each account needs."""
     from trustwalk.mixing.compute import EPSILON, check_epsilons
 
     epsilons = check_epsilons(epsilon or EPSILON)
-    output.check(tw.MixingTimes, source.graph, nodes, trusted)
+    output.check(tw.MixingTimes, source.graph, nodes, trusted, model)
+    check_file(save_model, source.graph, nodes, trusted, model, output.output)
+    if save_model is not None and (method != "local" or len(epsilons) > 1):
+        raise InputError("--save-model needs --method local, and one epsilon")
     graph = source.read()
     times = tw.mixing_times(
         graph,
@@ -43,9 +70,15 @@ def mixing(
         lazy=lazy,
         walk=walk,
         max_length=max_length,
+        hops=hops,
+        training=training,
+        feature_walks=feature_walks,
+        model=None if model is None else tw.read_model(model),
         seed=seed,
         threads=output.threads,
     )
+    if save_model is not None and times.model:
+        times.model.write(save_model)
     output.deliver(times, describe)
 
 

@@ -65,6 +65,8 @@ def read_graph(
     if path != "-" and Path(path).is_dir():
         return read_mastodon(Path(path), options)
     content = Source(path)
+    if not content.head.strip():
+        raise content.error("it is empty: there are no edges to read")
     try:
         graph = FORMATS[format or _format_of(content)][0](content, options)
         if graph.labels.longest > LONGEST_ID:

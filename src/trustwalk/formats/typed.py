@@ -33,7 +33,16 @@ def typed_table(source: Source) -> pa.Table:
         table = pyarrow.json.read_json(pa.BufferReader(source.text()), parse_options=pyarrow.json.ParseOptions(texts))
         return table.select(list(first))
     except (pa.ArrowException, OSError, json.JSONDecodeError, UnicodeError, RecursionError, AttributeError) as error:
-        raise source.error(f"it is damaged or cut off: {error}") from None
+        raise source.error(f"it is damaged or cut off: {error}", _broken_line(source)) from None
+
+
+def _broken_line(source: Source) -> int | None:
+    for number, line in enumerate(() if source.head.startswith(b"PAR1") else source.data.splitlines(), 1):
+        try:
+            json.loads(line.strip() or b"0")
+        except (ValueError, RecursionError):
+            return number
+    return None
 
 
 def as_text(source: Source, column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -1,9 +1,10 @@
 """One block of landmarks, followed on its own from hop 0."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
+from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain, hop, merge_rows
 from trustwalk.kernels.landmarks import find_settled, mean_of_rows, read_rows
 from trustwalk.kernels.lanes import LANES, new_block
@@ -14,6 +15,7 @@ _LEAP_ERROR = 0.002
 _SPREAD = 0.4
 _DRIFT = 0.04
 
+_FINE = 0.005  # An epsilon at which leaps are as good as exact.
 _ARRIVED = 0.85  # No merging until the bulk has received this much of the landmarks' mass.
 _WORTH_MERGING = 0.5  # Nor unless the edges fall to this share.
 _STRICTEST = 0.2
@@ -99,3 +101,31 @@ class Block:
             self._product(older, newer, 2 if term else 1, -1, series[term])
             newer, older = older, newer
         self.values, self._first, self._second = older, newer, self.values
+
+
+def hopped(chain: Chain, values: Array, hops: int = 1) -> Array:
+    """Return the block `P ** hops @ values`. `values` is as `start` is for `followed`."""
+    return next(followed(chain, values, [hops], Job("", 0, 1)))[1]
+
+
+def followed(
+    chain: Chain, start: Array, stops: Iterable[int], job: Job, *, exact: bool = True
+) -> Iterator[tuple[int, Array]]:
+    """Yield each of some rising hop counts t, with the block `P ** t @ start`. Unless `exact`, it may leap.
+
+    If `start` lists nodes, lane s is the chance of reaching `start[s]` from each row.
+    """
+    block = Block(chain, _FINE, job.check)
+    if start.ndim == 1:
+        block.values[start, np.arange(len(start))] = 1
+    else:
+        block.values[:, : start.shape[1]] = start
+    for stop in stops:
+        for hops in range(block.hops + 1, stop + 1) if exact else [int(stop)]:
+            block.advance(hops)
+        yield int(stop), block.values
+
+
+def in_lanes(items: Array, width: int = LANES) -> list[Array]:
+    """Cut items into runs that each fit a block."""
+    return [items[first : first + width] for first in range(0, len(items), width)]

@@ -1,4 +1,4 @@
-"""Local mixing times for a whole graph: each component gets the method that suits it."""
+"""The ways in to local mixing times, computed or predicted."""
 
 from collections.abc import Hashable, Iterable
 from numbers import Real
@@ -8,21 +8,17 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import fresh_seed, thread_count
-from trustwalk.mixing.exact import exact, is_cheap
-from trustwalk.mixing.landmarks import estimate
-from trustwalk.mixing.layout import kind_of, lay_out
-from trustwalk.mixing.region import towards_trusted
-from trustwalk.mixing.strata import STRATA
+from trustwalk.mixing.layout import kind_of
+from trustwalk.mixing.learned.model import LengthModel
+from trustwalk.mixing.learned.training import LEARNERS, Training, predict_lengths
+from trustwalk.mixing.problem import Problem
 from trustwalk.mixing.times import CAPPED, ISOLATED, OK, PERIODIC, MixingTimes
 
-METHODS = ("auto", "exact", "landmarks")
+METHODS = ("auto", "exact", "landmarks", *LEARNERS)
 EPSILON = 0.25
 MAX_LENGTH = 2000
 LONGEST = 1_000_000
 LEAST_EPSILON = 1e-9
-
-_SINGLE_PRECISION = 0.02  # Smaller epsilons are computed in float64.
-_SMALL_COMPONENT = 2 * STRATA
 
 
 def check_epsilons(epsilon: float | Iterable[float]) -> tuple[float, ...]:
@@ -46,6 +42,10 @@ def mixing_times(
     lazy: bool = False,
     walk: str = "simple",
     max_length: int = MAX_LENGTH,
+    hops: int | None = None,
+    training: int | None = None,
+    feature_walks: int | None = None,
+    model: LengthModel | None = None,
     seed: int | None = None,
     threads: int | None = None,
 ) -> MixingTimes:
@@ -58,6 +58,11 @@ def mixing_times(
     no hubs. With `trusted` accounts, walks need only mix over their region, so that fakes cannot poison
     the lengths. The default `seed` is 0, or with `trusted` a fresh one.
 
+    `local`, `forest` and `knn` predict lengths from each node's neighbourhood of `hops` hops (3), having
+    learned from `training` other nodes. The last two may estimate that neighbourhood from `feature_walks`
+    walks. `local` leaves its `model` on the result. Given such a `model`, nothing is trained, and `graph`
+    need hold only the neighbourhoods of `nodes`.
+
     >>> graph = Graph.from_edges(["ab", "bc", "ca", "cd"])
     >>> mixing_times(graph).to_dict()["length"]
     [2, 2, 3, 4]
@@ -67,44 +72,24 @@ def mixing_times(
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
     wanted, good = graph.select(nodes), None if trusted is None else graph.select_trusted(trusted)
-    csr = graph.walkable()
-    layout = lay_out(csr, kind, dtype=np.float32 if min(epsilons) >= _SINGLE_PRECISION else np.float64)
-    if good is not None:
-        layout = towards_trusted(layout, csr, good, np.random.default_rng(seed), threads)
-    rows, components = layout.row_of()[wanted], csr.components.of_node[wanted]
-    sizes = csr.components.sizes
-
-    # Half of a periodic walk's stationary law is always out of its reach.
-    hopeless = layout.periodic[components] & (np.array(epsilons)[:, None] <= 0.5)
-    found = np.full((3, len(epsilons), len(wanted)), -1, np.int32)
-    has_goal = (sizes > 1) & (np.maximum.reduceat(layout.goal, layout.bounds[:-1]) > 0)
-    left, landmarks = has_goal[components] & ~hopeless.all(axis=0), 0
-    if method != "exact":
-        least = STRATA if method == "auto" else 0
-        asked = np.bincount(components[left], minlength=len(sizes))
-        for component in np.flatnonzero((sizes > _SMALL_COMPONENT) & (asked > least)).tolist():
-            members = np.flatnonzero(components == component)
-            possible = np.flatnonzero(~hopeless[:, members[0]])
-            aims = [epsilons[index] for index in possible]
-            if method == "auto" and is_cheap(layout, component, rows[members], min(aims), max_length):
-                continue
-            rng = np.random.default_rng([seed, component])
-            lengths, used = estimate(
-                layout.part(component), layout.goal[layout.rows(component)], aims, max_length, rng, threads
-            )
-            found[:, possible[:, None], members] = lengths[:, :, rows[members] - layout.bounds[component]]
-            left[members], landmarks = False, landmarks + used
-    for periodic in (False, True):
-        members = np.flatnonzero(left & (layout.periodic[components] == periodic))
-        if len(members):
-            possible = np.array([index for index in np.argsort(epsilons)[::-1] if not hopeless[index, members[0]]])
-            aims = [epsilons[index] for index in possible]
-            found[:, possible[:, None], members] = exact(layout, rows[members], aims, max_length, threads)
-
-    status = np.select([sizes[components] == 1, hopeless, found[1] < 0], [ISOLATED, PERIODIC, CAPPED], OK)
+    problem, csr = Problem(graph, kind, good, epsilons, max_length, seed, threads), graph.walkable()
+    learning, landmarks = Training(method, hops, training, feature_walks), 0
+    if model is not None:
+        if method not in ("auto", "local") or (trusted, hops, training, feature_walks) != (None,) * 4:
+            raise InputError("a model is already trained, so it takes no other method, trusted accounts or training")
+        method, found = "local", model.checked(epsilons, kind).predict(graph, wanted, threads)[:, None]
+        found[:, :, csr.degrees[wanted] == 0] = -1
+    elif method in LEARNERS:
+        found, model = predict_lengths(problem, wanted, learning, spare=nodes is not None)
+    elif (hops, training, feature_walks) != (None,) * 3:
+        raise InputError(f"--hops, --training and --feature-walks are for the methods {', '.join(LEARNERS)}")
+    else:
+        found, landmarks = problem.solve(wanted, method)
+        method = "landmarks" if landmarks else "exact"
+    found = np.where(found[1] <= max_length, np.minimum(found, max_length), -1)
     found.flags.writeable = False
+    status = np.where(found[1] >= 0, OK, np.where(csr.degrees[wanted] == 0, ISOLATED, CAPPED)).astype(np.uint8)
+    if (status == CAPPED).any():
+        status[(status == CAPPED) & problem.hopeless[:, csr.components.of_node[wanted]]] = PERIODIC
     low, length, high = found
-    method = "landmarks" if landmarks else "exact"
-    return MixingTimes(
-        graph, wanted, epsilons, low, length, high, status.astype(np.uint8), kind, good, method, landmarks, seed
-    )
+    return MixingTimes(graph, wanted, epsilons, low, length, high, status, kind, good, method, landmarks, seed, model)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from trustwalk.jobs import Job
-from trustwalk.kernels.chains import Array
+from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.exact import exact_lengths
 from trustwalk.kernels.lanes import LANES, new_block
 from trustwalk.mixing.layout import Layout
@@ -37,12 +37,19 @@ def exact(layout: Layout, starts: Array, epsilons: Sequence[float], max_length: 
     return lengths[:, starts]
 
 
+def _cheap_hops(chain: Chain) -> int:
+    return int(_CHEAP * LANES / (int(chain.indptr[-1] - chain.indptr[0]) + _ROW_COST * len(chain.mass)))
+
+
+def affordable(chain: Chain, hops: float) -> bool:
+    """Say whether following exact laws for so many hops in all takes only a second or two."""
+    return bool(hops <= _cheap_hops(chain))
+
+
 def is_cheap(layout: Layout, component: int, starts: Array, epsilon: float, max_length: int) -> bool:
     """Say whether exact lengths for some rows of one component cost little, judged by a few of them."""
-    part = layout.part(component)
-    hop_cost = int(part.indptr[-1] - part.indptr[0]) + _ROW_COST * len(part.mass)
-    affordable = int(_CHEAP * LANES / (len(starts) * hop_cost))
-    if affordable >= max_length or affordable < 2:
-        return affordable >= max_length
-    sample = exact(layout, np.sort(starts)[:: len(starts) // LANES + 1], [epsilon], 2 * affordable, 1)
-    return bool(np.where(sample < 0, 4 * affordable, sample).mean() <= affordable)
+    most = _cheap_hops(layout.part(component)) // len(starts)
+    if most >= max_length or most < 2:
+        return most >= max_length
+    sample = exact(layout, np.sort(starts)[:: len(starts) // LANES + 1], [epsilon], 2 * most, 1)
+    return bool(np.where(sample < 0, 4 * most, sample).mean() <= most)

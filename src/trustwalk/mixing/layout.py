@@ -10,8 +10,6 @@ from trustwalk.graph.csr import Csr
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.structure import renumber
 
-KINDS = ("simple", "lazy", "metropolis")
-
 _WINDOW = 2048
 
 
@@ -43,7 +41,7 @@ class Layout:
 
 
 def kind_of(walk: str, lazy: bool) -> str:
-    """Return one of `KINDS` for a pair of options."""
+    """Return the kind of walk for a pair of options."""
     check_choice("walk", walk, ("simple", "metropolis"))
     if lazy and walk != "simple":
         raise InputError("only the simple walk can be lazy")

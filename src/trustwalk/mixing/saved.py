@@ -13,8 +13,8 @@ from trustwalk.formats.results import nodes_in, read_columns
 from trustwalk.formats.source import Source
 from trustwalk.graph.core import Graph
 from trustwalk.mixing.compute import LONGEST
-from trustwalk.mixing.layout import KINDS
 from trustwalk.mixing.times import OK, STATUSES, MixingTimes, basis_of
+from trustwalk.sampler import KINDS
 
 
 def read_lengths(path: FilePath, graph: Graph, *, trusted: Iterable[Hashable] | None = None) -> MixingTimes:

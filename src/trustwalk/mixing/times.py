@@ -11,6 +11,7 @@ from trustwalk.errors import InputError
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
+from trustwalk.mixing.learned.model import LengthModel
 from trustwalk.results import Result, optional, tally, words
 
 STATUSES = ("ok", "isolated", "periodic", "capped")
@@ -46,6 +47,7 @@ class MixingTimes(Result):
     method: str
     landmarks: int = 0
     seed: int | None = None
+    model: LengthModel | None = None  #: What the `local` method learned, for one epsilon.
 
     def __len__(self) -> int:
         return self.length.size

@@ -11,10 +11,11 @@ _DEPTH = 1.5  # A valley's lower peak is this many times as high as its floor.
 _TAIL = 0.03  # The most that is suspect where low scores form no group of their own.
 
 
-def find_cut(scores: Array, usual: float) -> float:
+def find_cut(scores: Array, usual: float, vouched: float) -> float:
     """Return the deepest valley under the `usual` score of a genuine account, given the scores that trust reached.
 
-    Fakes share one narrow way in, so they get much the same low score and stand apart as a peak.
+    Fakes share one narrow way in, so they get much the same low score and stand apart as a peak. So does a
+    tight genuine community, so no valley counts that is near the score `vouched`, which trusted accounts live among.
     """
     if not len(scores) or usual <= 0:
         return 0.0
@@ -25,7 +26,11 @@ def find_cut(scores: Array, usual: float) -> float:
     density = blur @ counts / blur.sum(axis=1) + 1
     peaks = np.minimum(np.maximum.accumulate(density), np.maximum.accumulate(density[::-1])[::-1])
     lowest = (density <= np.roll(density, 1)) & (density <= np.roll(density, -1))
-    valleys = np.flatnonzero(lowest & (peaks >= _DEPTH * density) & (np.square(centres) <= _HIGHEST))
+    valleys = np.flatnonzero(
+        lowest
+        & (peaks >= _DEPTH * density)
+        & (usual * np.square(centres) <= _HIGHEST * np.clip(vouched, usual / 2, usual))
+    )
     tail = min(_LOWEST * usual, float(np.quantile(scores, _TAIL)))
     if not len(valleys):
         return tail

@@ -19,6 +19,7 @@ from trustwalk.sybil.baselines import indicator, pagerank
 _BLOCKS = 2
 _CEILING = 4  # One landmark's say. Without it, trust that is trapped among fakes would lift them.
 _OUTLIER = 3  # In median deviations.
+_VOUCHED = 0.9
 _FIRST_HOPS, _FEWEST_HOPS, _MOST_HOPS = 12, 84, 400
 _PATIENCE = 10  # Walks go on this many times longer than the usual trusted-region account needs.
 _SMOOTHING, _SMOOTHING_STAY = 4, 0.3
@@ -41,7 +42,7 @@ def overlap(
         for _ in range(2):  # The second spread starts clipped, so that fakes close by cannot win most landmarks.
             if (law := trusted_law(csr, chain, start)).any():
                 start = law / law.sum()
-        reach, hops = _reach(chain, start, rng, threads)
+        reach, hops = _reach(chain, start, trusted, rng, threads)
         for _ in range(_SMOOTHING):
             reach = _SMOOTHING_STAY * reach + (1 - _SMOOTHING_STAY) * csr.sums(reach) / chain.mass
             reach[fake] = 0
@@ -66,10 +67,13 @@ def _first_friendships(graph: Graph, trusted: Array, fake: Array) -> Array:
     return np.asarray(start / max(start.sum(), 1e-300))
 
 
-def _reach(chain: Chain, law: Array, rng: np.random.Generator, threads: int | None) -> tuple[Array, int]:
+def _reach(
+    chain: Chain, law: Array, trusted: Array, rng: np.random.Generator, threads: int | None
+) -> tuple[Array, int]:
     """Return each node's share of landmarks reached, as a mean over rungs, and the hops taken.
 
     A landmark that fell among fakes reaches far less of the trusted region than the others, and is dropped.
+    So does one in a tight genuine community, but that is kept if a trusted account lies in it too.
     """
     job, ladder = Job("Ranking", _MOST_HOPS, threads), [hops for hops in rungs(_MOST_HOPS) if hops >= _FIRST_HOPS]
     blocks = [(Block(chain, 0.25, job.check), new_block(len(law), np.float32)) for _ in range(_BLOCKS)]
@@ -93,6 +97,9 @@ def _reach(chain: Chain, law: Array, rng: np.random.Generator, threads: int | No
             break
     gaps = (own := np.minimum(seen, 1).mean(axis=0)) - np.median(own)
     kept = gaps >= -_OUTLIER * np.median(np.abs(gaps)) - 0.01
+    for number, (block, _) in enumerate(blocks):
+        at_home = block.values[landmarks[number::_BLOCKS], np.arange(LANES)]
+        kept[number * LANES : (number + 1) * LANES] |= block.values[trusted].max(axis=0) >= _VOUCHED * at_home
     total = sum(
         totals.sum(axis=1, where=lanes) for (_, totals), lanes in zip(blocks, kept.reshape(_BLOCKS, -1), strict=True)
     )

@@ -137,16 +137,28 @@ def rank_accounts(
     if method == "sybilscar":  # Its scores may be negative, and a known fake must not outrank those.
         score[bad] = min(score.min(), 0)
     if cut is None:
-        cut = 1.0 if method == "hops" else find_cut(score[hops > 0], _usual_score(graph, score, good))
+        cut = (
+            1.0
+            if method == "hops"
+            else find_cut(score[hops > 0], _usual_score(graph, score, good), _vouched_score(graph, score, good))
+        )
     verdict = np.where(hops < 0, UNKNOWN, np.where(score >= cut, GENUINE, SUSPECT)).astype(np.uint8)
     verdict[good], verdict[bad] = TRUSTED, SUSPECT
     return Ranking(graph, method, score, verdict, hops, float(cut), len(bad), length, seed)
 
 
 def _usual_score(graph: Graph, score: Array, trusted: Array) -> float:
-    """Return the median score three hops from the trusted accounts: a level that distant fakes cannot move."""
+    """Return the median score three hops from the trusted accounts, or over all edges. Fakes can hardly lower both."""
     law, shares = baselines.indicator(graph, trusted), 1 / np.maximum(graph.follows.degrees, 1)
     for _ in range(3):
         law = graph.followers.sums(law * shares) + 1e-9 * law
-    near = np.flatnonzero(law)
-    return float(np.quantile(score[near], 0.5, weights=law[near], method="inverted_cdf"))
+    volume = graph.followers.degrees * (score > 0) + 1e-9 * law
+    return max(float(np.quantile(score, 0.5, weights=weights, method="inverted_cdf")) for weights in (law, volume))
+
+
+def _vouched_score(graph: Graph, score: Array, trusted: Array) -> float:
+    """Return a score that nine in ten trusted accounts see among the others that they follow."""
+    others = score.copy()
+    others[trusted] = 0
+    best = [others[graph.follows.neighbours(node)].max(initial=0) for node in trusted]
+    return float(np.quantile([value for value in best if value > 0] or [0], 0.1, method="lower"))

@@ -8,7 +8,7 @@ from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.routes import CAP, LENGTH, follow_routes, trace_back
-from trustwalk.walks.sampler import Sampler
+from trustwalk.sampler import Sampler
 
 _TASK_ROUTES = 1 << 17
 

@@ -4,10 +4,11 @@ import numpy as np
 
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
-from trustwalk.kernels.lanes import LANES, new_block
+from trustwalk.kernels.lanes import new_block
 from trustwalk.kernels.walks import move_mass
+from trustwalk.mixing.blocks import in_lanes
 from trustwalk.mixing.layout import chain_of
-from trustwalk.walks.sampler import Sampler
+from trustwalk.sampler import Sampler
 
 
 def end_distances(sampler: Sampler, starts: Array, threads: int | None = None) -> Array:
@@ -36,6 +37,6 @@ def end_distances(sampler: Sampler, starts: Array, threads: int | None = None) -
 
     order = np.argsort(sampler.hops[starts], kind="stable")
     distances = np.empty(len(starts))
-    blocks = [starts[order[first : first + LANES]] for first in range(0, len(starts), LANES)]
+    blocks = in_lanes(starts[order])
     distances[order] = [distance for block in job.map(work, blocks) for distance in block]
     return distances

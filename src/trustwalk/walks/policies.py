@@ -13,7 +13,7 @@ from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, mixing_times
 from trustwalk.mixing.layout import kind_of
 from trustwalk.mixing.times import ISOLATED, OK, STATUSES, MixingTimes, basis_of
 from trustwalk.results import tally
-from trustwalk.walks.sampler import Sampler
+from trustwalk.sampler import Sampler
 
 POLICIES = ("node", "path", "fixed")
 
@@ -135,3 +135,11 @@ def _epsilon_for(
                 return float(f"{epsilon:.3g}")
             last, longest = (epsilon, mean), max(longest, mean)
     raise InputError(f"no epsilon gives a mean length of {mean_length:g}: the most is {longest:.1f}")
+
+
+def slowness(graph: Graph, plan: Plan, seed: int | None, threads: int | None, options: LengthOptions) -> Array:
+    """Return each node's local mixing time, by which audits group accounts whatever the policy; -1 for none."""
+    if plan.lengths is None:
+        same: Any = {name: value for name, value in options.items() if name not in ("length", "mean_length")}
+        plan = plan_walks(graph, "node", seed, threads, **same)
+    return plan.sampler.hops

@@ -10,8 +10,9 @@ from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.walks import close_gaps, walk
-from trustwalk.mixing.layout import KINDS
-from trustwalk.walks.secret import secret_words
+from trustwalk.secret import secret_words
+
+KINDS = ("simple", "lazy", "metropolis")
 
 _TASK_HOPS = 1 << 20
 
@@ -25,10 +26,15 @@ class Sampler:
     hops: Array  #: -1 where no walk starts.
     caps: Array | None = None
 
-    def sample(self, starts: Array, numbers: Array, seed: int | None, threads: int | None = 1) -> Nodes:
-        """Return walk `numbers[k]` from node `starts[k]`, for each k. With no seed, nobody can repeat the walks."""
+    def sample(
+        self, starts: Array, numbers: Array, seed: int | None, threads: int | None = 1, *, hops: Array | None = None
+    ) -> Nodes:
+        """Return walk `numbers[k]` from node `starts[k]`, for each k. With no seed, nobody can repeat the walks.
+
+        `hops` gives each walk a length other than its start's.
+        """
         offsets, ends = np.zeros(len(starts) + 1, np.int64), np.empty(len(starts), np.int64)
-        np.cumsum(self.hops[starts] + 1, out=offsets[1:])
+        np.cumsum((self.hops[starts] if hops is None else hops) + 1, out=offsets[1:])
         out = np.empty(offsets[-1], np.int32)
         key = np.random.SeedSequence(seed or 0).generate_state(1, np.uint64)[0]
         starts, numbers = np.require(starts, np.int32, ["C", "W"]), np.require(numbers, np.int64, ["C", "W"])
@@ -49,6 +55,12 @@ class Sampler:
         if self.caps is not None:
             close_gaps(offsets, ends, out)
         return Nodes(out[: offsets[-1]], offsets)
+
+    def ends(self, starts: Array, seed: int | None, threads: int | None = 1, *, hops: Array | None = None) -> Array:
+        """Return where a walk from each of `starts` ends."""
+        walks, offsets = self.sample(starts, np.arange(len(starts)), seed, threads, hops=hops)
+        assert offsets is not None
+        return np.asarray(walks[offsets[1:] - 1])
 
     def mean_hops(self) -> float | None:
         """Return the mean hops walked over all starts: exact, or with caps a repeatable sample of 50,000 or more."""

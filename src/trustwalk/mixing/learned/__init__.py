@@ -1,0 +1,1 @@
+"""Lengths predicted from a node's own neighbourhood."""
