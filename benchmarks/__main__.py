@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-MODULES = ["mixing", "walks", "sybil", "reading"]
+MODULES = ["mixing", "walks", "sybil", "reading", "prediction", "privacy"]
 
 for name in sys.argv[1:] or MODULES:
     module, _, wanted = name.partition(".")

@@ -15,8 +15,18 @@ if TYPE_CHECKING:
     from trustwalk.graph.core import Graph as Graph
     from trustwalk.graph.generate import community_graph as community_graph
     from trustwalk.mixing.compute import mixing_times as mixing_times
+    from trustwalk.mixing.learned.model import LengthModel as LengthModel
+    from trustwalk.mixing.learned.model import read_model as read_model
     from trustwalk.mixing.saved import read_lengths as read_lengths
     from trustwalk.mixing.times import MixingTimes as MixingTimes
+    from trustwalk.relay.audit import RelayAudit as RelayAudit
+    from trustwalk.relay.audit import audit_relays as audit_relays
+    from trustwalk.relay.pick import Circuits as Circuits
+    from trustwalk.relay.pick import pick_relays as pick_relays
+    from trustwalk.release.audit import ReleaseAudit as ReleaseAudit
+    from trustwalk.release.audit import audit_release as audit_release
+    from trustwalk.release.perturb import Release as Release
+    from trustwalk.release.perturb import release_graph as release_graph
     from trustwalk.sybil.admit import Admission as Admission
     from trustwalk.sybil.admit import admit_accounts as admit_accounts
     from trustwalk.sybil.attacks import plant_fakes as plant_fakes
@@ -36,8 +46,13 @@ _HOMES = {
     "graph.core": ["Graph"],
     "graph.generate": ["community_graph"],
     "mixing.compute": ["mixing_times"],
+    "mixing.learned.model": ["LengthModel", "read_model"],
     "mixing.saved": ["read_lengths"],
     "mixing.times": ["MixingTimes"],
+    "relay.audit": ["RelayAudit", "audit_relays"],
+    "relay.pick": ["Circuits", "pick_relays"],
+    "release.audit": ["ReleaseAudit", "audit_release"],
+    "release.perturb": ["Release", "release_graph"],
     "sybil.admit": ["Admission", "admit_accounts"],
     "sybil.attacks": ["plant_fakes"],
     "sybil.evaluate": ["Evaluation", "evaluate_ranking"],

@@ -8,7 +8,7 @@ from types import FrameType
 
 import typer
 
-from trustwalk.cli import convert, demo, info, mixing, strfry, sybil, walk
+from trustwalk.cli import convert, demo, info, mixing, relay, release, strfry, sybil, walk
 from trustwalk.cli.groups import add_command
 from trustwalk.cli.progress import close_display
 from trustwalk.errors import InputError
@@ -47,8 +47,19 @@ def _add(parent: typer.Typer, *commands: Callable[..., None]) -> typer.Typer:
     return parent
 
 
-_add(app, demo.demo, info.info, convert.convert, mixing.mixing, walk.walk, strfry.strfry_policy)
+_add(
+    app,
+    demo.demo,
+    info.info,
+    convert.convert,
+    mixing.mixing,
+    walk.walk,
+    release.release,
+    release.release_audit,
+    strfry.strfry_policy,
+)
 app.add_typer(_add(_group("Catch fake accounts."), sybil.rank, sybil.admit, sybil.evaluate), name="sybil")
+app.add_typer(_add(_group("Choose anonymous relays."), relay.pick, relay.audit), name="relay")
 
 
 def _stop(number: int, _frame: FrameType | None) -> None:

@@ -20,9 +20,10 @@ def add_command(app: typer.Typer, function: Callable[..., None]) -> None:
         built = {name: group(**{field: values.pop(field) for field in fields[name]}) for name, group in groups.items()}
         function(**built, **values)
 
-    # The command's own options come first in its help.
+    # The command's own options come first in its help, after the graph.
     flat = [item for name, item in own.items() if name not in groups]
     flat += [item for name in reversed(groups) for item in fields[name].values()]
+    flat.sort(key=lambda item: item.name != "graph")
     command.__signature__ = inspect.Signature([item.replace(kind=item.KEYWORD_ONLY) for item in flat])  # type: ignore[attr-defined]
     command.__annotations__ = {item.name: item.annotation for item in flat}
     app.command()(command)

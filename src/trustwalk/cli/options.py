@@ -26,6 +26,7 @@ Threads = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Threa
 Json = Annotated[bool, Option("--json", help="Print the summary as one JSON object, and nothing else.")]
 Lazy = Annotated[bool, Option("--lazy", help="Stay put half the time, so that bipartite components mix too.")]
 Walk = Annotated[Literal["simple", "metropolis"], Option(help="The 'metropolis' walk does not favour hubs.")]
+NodeOrFixed = Annotated[Literal["node", "fixed"], Option(help="'fixed' takes --length hops from every account.")]
 MaxLength = Annotated[int, Option(metavar="N", help="A node that needs more hops is 'capped'.")]
 EPSILON_HELP = "How far from mixed a walk may end: a total variation distance between 0 and 1."
 
@@ -95,13 +96,13 @@ class Lengths:
     def files(self) -> tuple[str | None, ...]:
         return self.lengths, self.trusted
 
-    def options(self, graph: "tw.Graph") -> "LengthOptions":
+    def options(self, graph: "tw.Graph", *, walk: str = "simple", lazy: bool = False) -> "LengthOptions":
         trusted = read_ids(self.trusted, graph)
         saved = None if self.lengths is None else tw.read_lengths(self.lengths, graph, trusted=trusted)
         return {
             "trusted": trusted,
-            "lazy": False,
-            "walk": "simple",
+            "lazy": lazy,
+            "walk": walk,
             "length": self.length,
             "lengths": saved,
             "epsilon": 0.25 if saved is not None and self.epsilon is None else self.epsilon,

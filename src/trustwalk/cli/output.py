@@ -83,3 +83,10 @@ def columns(records: Sequence[Summary]) -> Iterator[str]:
     table = [[name.replace("_", " ") for name in records[0]], *([*map(cell, record.values())] for record in records)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+
+
+def within(estimate: Summary) -> str:
+    """Spell out a mean, and its interval if it has one."""
+    return ("{mean:.2f} ({low:.2f} to {high:.2f})" if estimate["low"] < estimate["high"] else "{mean:.2f}").format(
+        **estimate
+    )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import Input, Lazy, Lengths, Nodes, Seed, read_ids
+from trustwalk.cli.options import Input, Lazy, Lengths, Nodes, Seed, Walk, read_ids
 from trustwalk.cli.output import Output, Summary, counts
 
 
@@ -21,6 +21,7 @@ def walk(
     per_node: Annotated[int, Option(min=1, metavar="K", help="Walks from each account.")] = 1,
     nodes: Nodes = None,
     lazy: Lazy = False,
+    walk: Walk = "simple",
     seed: Seed = None,
 ) -> None:
     """Take random walks, each as long as its start needs.
@@ -29,8 +30,7 @@ def walk(
     """
     output.check(tw.Walks, source.graph, nodes, *lengths.files)
     graph = source.read()
-    starts, options = read_ids(nodes, graph), lengths.options(graph)
-    options["lazy"] = lazy
+    starts, options = read_ids(nodes, graph), lengths.options(graph, walk=walk, lazy=lazy)
     walks = tw.sample_walks(
         graph, policy=policy, per_node=per_node, nodes=starts, stream=True, seed=seed, threads=output.threads, **options
     )

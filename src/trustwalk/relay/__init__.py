@@ -1,0 +1,1 @@
+"""Choosing anonymous relays by random walks, and auditing the anonymity that they give."""
