@@ -13,10 +13,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 from events import dump, encoded, event, follow, key, message
 from samples import SAMPLES
 
 import trustwalk as tw
+from trustwalk import protocols
+from trustwalk.protocols import coordinates
+from trustwalk.protocols.exchange import PSI_QUESTION, Exchange
 from trustwalk.strfry import WritePolicy
 
 PIECES = [
@@ -71,14 +75,50 @@ def targets(folder):
     ]
 
     def read_lists(path):
-        for read in (tw.read_ids, tw.read_labels, tw.read_lengths):
+        for read in (tw.read_ids, tw.read_labels, tw.read_lengths, tw.read_pairs):
             with suppress(tw.InputError):
                 read(path, graph)
 
     def read_events(path):
         tw.read_graph(path, verify=path.stat().st_size % 4 == 0)
 
+    here, there = protocols.Context.pair(b"ann", b"bo")
+    tokens, friends = {name: protocols.Token.new() for name in "xyz"}, protocols.PsiList("xyz")
+
+    def receiving(good, receive):
+        """Bodies are sealed again after damage, as a cheating peer would, so that they reach the decoder."""
+
+        def parse(data):
+            for sent in (data, Exchange(there)._seal(good[1], data[2:-16])):
+                with suppress(tw.PeerError):
+                    receive(sent)
+
+        return [good], parse
+
+    def receive_psi(message):
+        if message[1:2] == bytes([PSI_QUESTION]):
+            return protocols.PsiAnswerer(friends, here).answer(message)
+        return protocols.PsiAsker(friends, here).finish(message)
+
+    def receive_summary(message):
+        with suppress(tw.PeerError):
+            assert np.isfinite(coordinates.decode(message)).all()
+        with suppress(tw.PeerError):
+            assert 0 <= protocols.estimate_from_sketch(range(50), message) < np.inf
+
+    question = protocols.PsiAsker(friends, there).message
+    answer = protocols.PsiAnswerer(friends, there).answer(protocols.PsiAsker(friends, here).message)
+    summaries = [*(protocols.make_sketch(range(size)) for size in (3, 200, 4000)), coordinates.encode(np.ones((1, 59)))]
     return {
+        **{
+            name: receiving(kind(tokens, there).message, lambda message, kind=kind: kind(tokens, here).finish(message))
+            for name, kind in (("tokens", protocols.TokenExchange), ("bloom", protocols.BloomExchange))
+        },
+        "psi": (
+            [question, answer],
+            lambda data: receiving(answer if data[1:2] == answer[1:2] else question, receive_psi)[1](data),
+        ),
+        "summaries": (summaries, receive_summary),
         "edges": (
             [
                 *samples("a.csv", "out.a", "out.b", "out.c", "a.jsonl"),

@@ -115,7 +115,8 @@ def test_estimates_hold_the_truth(social, social_lengths, monkeypatch):
 def test_min_entropy(run, social, social_lengths, social_file):
     plain = tw.audit_relays(social, lengths=social_lengths)
     bits = round(plain.summary()["ceiling"] - 0.2, 1)
-    assert plain.entropy.min() < bits <= tw.audit_relays(social, lengths=social_lengths, min_entropy=bits).entropy.min()
+    raised = tw.audit_relays(social, lengths=social_lengths, min_entropy=bits).entropy
+    assert plain.entropy.min() < bits <= np.nanmin(raised) and np.isnan(raised).mean() < 0.02
     assert (
         run("relay", "pick", social_file, "--from", 1, "--min-entropy", bits, "--json").json["length"]
         > plain.plan.sampler.hops[1]

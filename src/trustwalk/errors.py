@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file, id or option cannot be used. The message names the cause and the place."""
 
 
+class PeerError(Exception):
+    """The other side sent something wrong, refused, or could not be reached. There is no result."""
+
+
 def check_count(name: str, value: object, least: int, most: int | None = None) -> None:
     """Refuse anything but a whole number from `least` to `most`."""
     if isinstance(value, Integral) and least <= int(value) and (most is None or int(value) <= most):

@@ -53,7 +53,7 @@ def write_ids(path: FilePath, ids: pa.Array) -> None:
 def _listed(source: Source, graph: Graph) -> list[Row]:
     """Return a row of one cell for each id."""
     whole = list(rows(source, _WHOLE_LINE))
-    if not whole or _is_known(whole[0].cells[0], graph):
+    if not whole or is_known(whole[0].cells[0], graph):
         return [row for row in whole if row.cells[0].strip(",;")]
     for separator in SEPARATORS[:-1]:
         table = list(rows(source, separator))
@@ -62,7 +62,7 @@ def _listed(source: Source, graph: Graph) -> list[Row]:
             if name := next((name for name in ID_NAMES if name in names), None):
                 column = names.index(name)
                 return [Row(line, [[*cells, *[""] * column][column]]) for line, cells in table[above + 1 :]]
-            if sum(map(bool, row.cells)) > 1 or _is_known(row.cells[0], graph):
+            if sum(map(bool, row.cells)) > 1 or is_known(row.cells[0], graph):
                 break
         if table and all(not any(row.cells[1:]) for row in table) and len(table[0].cells) > 1:
             return table
@@ -74,7 +74,7 @@ def singular(name: str) -> str:
     return name if name in ID_NAMES else name.removesuffix("id")
 
 
-def _is_known(cell: str, graph: Graph) -> bool:
+def is_known(cell: str, graph: Graph) -> bool:
     try:
         graph.labels.find_text(pa.array([cell]))
     except UnknownIdError:

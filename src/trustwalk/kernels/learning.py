@@ -40,11 +40,18 @@ def descend(features: Array, columns: Array, values: Array, children: Array, fir
     Those start at column `first`. A split sends a row to its second child if the feature is over its value.
     A leaf has a negative column.
     """
-    for row in range(len(places)):
-        place = places[row]
-        while first <= columns[place] < first + features.shape[1]:
-            place = children[place, np.uint8(features[row, columns[place] - first] > values[place])]
-        places[row] = place
+    moving, busy = np.arange(len(places)).astype(np.uint32), len(places)
+    while busy:  # A level at a time, so that rows do not wait for each other.
+        kept = 0
+        for item in range(busy):
+            row = moving[item]
+            place = np.uint32(places[row])
+            column = columns[place] - first
+            inside = (column >= 0) & (column < features.shape[1])
+            child = children[place, np.uint8(features[row, np.uint32(column * inside)] > values[place])]
+            places[row], moving[np.uint32(kept)] = place + (child - place) * inside, row
+            kept += inside
+        busy = kept
 
 
 @kernel

@@ -13,7 +13,7 @@ from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain, hop
 from trustwalk.kernels.lanes import LANES, new_block
 from trustwalk.kernels.learning import add_products, fill_signs, hash_texts
-from trustwalk.mixing.blocks import hopped
+from trustwalk.mixing.blocks import followed, hopped
 
 SKETCH_COLUMNS = 9
 
@@ -123,13 +123,11 @@ def shape_features(chain: Chain, hashes: Array, hops: int, nodes: Array, job: Jo
         return [*logs, *(b - a for a, b in pairwise(logs)), *cosines]
 
     plain, weighted = job.map(overlaps, (False, True))
-    columns, met = [np.log(degrees), *plain, *weighted], np.column_stack([degrees, 1 / degrees, np.log(degrees)])
-    for done in range(1, hops):
+    columns, start = (
+        [np.log(degrees), *plain, *weighted],
+        np.column_stack([degrees, 1 / degrees, np.log(degrees), *plain[: hops - 1]]),
+    )
+    for done, met in followed(chain, start, range(1, hops), job):
         # With k - done hops behind it, a collision chance can be averaged over `done` more.
-        met = hopped(chain, met)[:, :3]
-        columns += [
-            *np.log(met[:, :2] + 1e-12).T,
-            met[:, 2].copy(),
-            hopped(chain, plain[hops - done - 1][:, None], done)[:, 0].copy(),
-        ]
-    return np.column_stack([column[nodes].astype(np.float32) for column in columns])
+        columns += [*np.log(met[:, :2] + 1e-12).T, met[:, 2].copy(), met[:, 2 + hops - done].copy()]
+    return np.array([column[nodes] for column in columns], np.float32).T

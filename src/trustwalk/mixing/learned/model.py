@@ -2,8 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ VERSION = 1
 MOST_BYTES = 5_000_000
 MOST_HOPS = 6
 
-_BATCH = 4096
+_BATCH = 2048
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,12 +58,17 @@ class LengthModel:
         return bounded(self.estimate(graph, nodes, threads), self.factors)
 
     def estimate(self, graph: Graph, nodes: Array, threads: int | None) -> Array:
-        # In float64, the order in which neighbours are added does not reach the features' float32.
-        chain, hashes = chain_of(graph.mutual, self.kind, np.float64), id_hashes(graph.labels)
-        job, codes = Job("Predicting", len(nodes), threads), Sketch(self.keys, self.codes).codes_for(hashes)
-        features = np.hstack(
-            [shape_features(chain, hashes, self.hops, nodes, job), label_features(chain, codes, self.hops, nodes)]
+        chain, hashes, job = (
+            chain_of(graph.mutual, self.kind),
+            id_hashes(graph.labels),
+            Job("Predicting", len(nodes), threads),
         )
+
+        def labels() -> Array:
+            return label_features(chain, Sketch(self.keys, self.codes).codes_for(hashes), self.hops, nodes)
+
+        parts: list[Callable[[], Array]] = [partial(shape_features, chain, hashes, self.hops, nodes, job), labels]
+        features = np.hstack(list(job.map(lambda part: part(), parts)))
         if features.shape[1] != self.linear.shape[1]:
             raise InputError("the model is damaged: its features do not fit its hops")
 
@@ -109,7 +115,7 @@ class LengthModel:
 
 def with_guess(features: Array, linear: Array, centre: float) -> Array:
     """Return features held within the range seen in training, and the linear guess as a last column."""
-    least, most, mean, weight = linear
+    least, most, mean, weight = linear.astype(np.float32)
     held = np.clip(features, least, most)
     return np.column_stack([held, centre + ((held - mean) * weight).sum(axis=1)]).astype(np.float32)
 

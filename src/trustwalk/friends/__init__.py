@@ -1,0 +1,1 @@
+"""Simulating every user of a graph through the common-friend protocols."""
