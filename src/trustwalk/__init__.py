@@ -8,10 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trustwalk.errors import InputError as InputError
+    from trustwalk.errors import PeerError as PeerError
     from trustwalk.formats.graphs import read_graph as read_graph
     from trustwalk.formats.id_list import read_ids as read_ids
     from trustwalk.formats.labelled import read_labels as read_labels
+    from trustwalk.formats.pairs import read_pairs as read_pairs
     from trustwalk.formats.writing import write_graph as write_graph
+    from trustwalk.friends.estimate import CommonFriends as CommonFriends
+    from trustwalk.friends.estimate import estimate_common_friends as estimate_common_friends
+    from trustwalk.friends.evaluate import FriendsEvaluation as FriendsEvaluation
+    from trustwalk.friends.evaluate import evaluate_common_friends as evaluate_common_friends
     from trustwalk.graph.core import Graph as Graph
     from trustwalk.graph.generate import community_graph as community_graph
     from trustwalk.mixing.compute import mixing_times as mixing_times
@@ -38,11 +44,14 @@ if TYPE_CHECKING:
     from trustwalk.walks.sample import sample_walks as sample_walks
 
 _HOMES = {
-    "errors": ["InputError"],
+    "errors": ["InputError", "PeerError"],
     "formats.graphs": ["read_graph"],
     "formats.id_list": ["read_ids"],
     "formats.labelled": ["read_labels"],
+    "formats.pairs": ["read_pairs"],
     "formats.writing": ["write_graph"],
+    "friends.estimate": ["CommonFriends", "estimate_common_friends"],
+    "friends.evaluate": ["FriendsEvaluation", "evaluate_common_friends"],
     "graph.core": ["Graph"],
     "graph.generate": ["community_graph"],
     "mixing.compute": ["mixing_times"],

@@ -8,10 +8,10 @@ from types import FrameType
 
 import typer
 
-from trustwalk.cli import convert, demo, info, mixing, relay, release, strfry, sybil, walk
+from trustwalk.cli import convert, demo, friends, info, mixing, peer, relay, release, strfry, sybil, walk
 from trustwalk.cli.groups import add_command
 from trustwalk.cli.progress import close_display
-from trustwalk.errors import InputError
+from trustwalk.errors import InputError, PeerError
 from trustwalk.files import discard_partial_files
 
 
@@ -60,6 +60,8 @@ _add(
 )
 app.add_typer(_add(_group("Catch fake accounts."), sybil.rank, sybil.admit, sybil.evaluate), name="sybil")
 app.add_typer(_add(_group("Choose anonymous relays."), relay.pick, relay.audit), name="relay")
+app.add_typer(_add(_group("Simulate counting common friends."), friends.estimate, friends.evaluate), name="friends")
+app.add_typer(_add(_group("Be one user on a real network of peers."), *peer.COMMANDS), name="peer")
 
 
 def _stop(number: int, _frame: FrameType | None) -> None:
@@ -77,7 +79,7 @@ def run(arguments: list[str]) -> int:
         return int(code or 0)
     except typer.TyperException as error:
         problem = error.format_message()
-    except InputError as error:
+    except (InputError, PeerError) as error:
         problem = str(error)
     except MemoryError:
         problem = "there is not enough memory for this job"
@@ -92,6 +94,7 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    if hasattr(signal, "SIGPIPE"):  # A reader such as `head` may leave early, and that is no error.
+    # A reader such as `head` may leave early, and that is no error. But a peer must outlive one that hangs up.
+    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] != ["peer"]:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     sys.exit(run(sys.argv[1:]))
