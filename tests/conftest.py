@@ -29,6 +29,11 @@ class Ran(NamedTuple):
             assert phrase in errors[0]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture
 def run(capsysbinary, monkeypatch, tmp_path):
     """Run the command in this process, in an empty folder."""

@@ -12,6 +12,7 @@ from trustwalk.jobs import Job
 from trustwalk.mixing.layout import chain_of
 from trustwalk.mixing.learned import features, paper, training
 from trustwalk.mixing.problem import Problem
+from trustwalk.resources import Resources
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def model(social):
 
 
 def problem_of(graph, trusted=None):
-    return Problem(graph, "simple", trusted, (0.25,), 2000, 0, 2)
+    return Problem(graph, "simple", trusted, (0.25,), 2000, 0, Resources(2))
 
 
 @pytest.mark.parametrize("walks", [None, 300])

@@ -81,11 +81,13 @@ class Job:
         """Call `function` on every item, for its effect."""
         deque(self.map(function, items), maxlen=0)
 
+    def show(self) -> None:
+        if watch := watcher.get():
+            watch(self.title, float(self.done[0]), self.total)
+
     def _finish(self, future: Future[Result]) -> Result:
-        show = watcher.get()
         while True:
             finished = wait([future], _POLL_SECONDS).done
-            if show:
-                show(self.title, float(self.done[0]), self.total)
+            self.show()
             if finished:
                 return future.result()

@@ -52,6 +52,7 @@ _add(
     demo.demo,
     info.info,
     convert.convert,
+    convert.generate,
     mixing.mixing,
     walk.walk,
     release.release,

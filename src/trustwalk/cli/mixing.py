@@ -8,14 +8,18 @@ from typer import Option
 import trustwalk as tw
 from trustwalk.cli.options import (
     EPSILON_HELP,
+    Cluster,
     Input,
     Lazy,
     MaxLength,
+    Memory,
     Nodes,
     Seed,
     Trusted,
     Walk,
+    checkpoints,
     file_option,
+    on_cluster,
     read_ids,
 )
 from trustwalk.cli.output import Output, Summary, check_file, counts
@@ -50,6 +54,8 @@ def mixing(
     ] = None,
     save_model: Annotated[str | None, file_option("Save what --method local learned, to broadcast it.")] = None,
     model: Annotated[str | None, file_option("Predict from a saved model. GRAPH may be just a neighbourhood.")] = None,
+    memory: Memory = None,
+    cluster: Cluster = None,
     seed: Seed = None,
 ) -> None:
     """Find how long a walk each account needs."""
@@ -60,23 +66,27 @@ def mixing(
     check_file(save_model, source.graph, nodes, trusted, model, output.output)
     if save_model is not None and (method != "local" or len(epsilons) > 1):
         raise InputError("--save-model needs --method local, and one epsilon")
-    graph = source.read()
-    times = tw.mixing_times(
-        graph,
-        epsilon=epsilons,
-        method=method,
-        nodes=read_ids(nodes, graph),
-        trusted=read_ids(trusted, graph),
-        lazy=lazy,
-        walk=walk,
-        max_length=max_length,
-        hops=hops,
-        training=training,
-        feature_walks=feature_walks,
-        model=None if model is None else tw.read_model(model),
-        seed=seed,
-        threads=output.threads,
-    )
+    with on_cluster(cluster, output.threads) as client:
+        graph = source.read()
+        times = tw.mixing_times(
+            graph,
+            epsilon=epsilons,
+            method=method,
+            nodes=read_ids(nodes, graph),
+            trusted=read_ids(trusted, graph),
+            lazy=lazy,
+            walk=walk,
+            max_length=max_length,
+            hops=hops,
+            training=training,
+            feature_walks=feature_walks,
+            model=None if model is None else tw.read_model(model),
+            seed=seed,
+            memory=memory,
+            cluster=client,
+            checkpoints=checkpoints(),
+            threads=output.threads,
+        )
     if save_model is not None and times.model:
         times.model.write(save_model)
     output.deliver(times, describe)

@@ -1,6 +1,7 @@
 """The options that commands share."""
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -27,6 +28,8 @@ Json = Annotated[bool, Option("--json", help="Print the summary as one JSON obje
 Lazy = Annotated[bool, Option("--lazy", help="Stay put half the time, so that bipartite components mix too.")]
 Walk = Annotated[Literal["simple", "metropolis"], Option(help="The 'metropolis' walk does not favour hubs.")]
 NodeOrFixed = Annotated[Literal["node", "fixed"], Option(help="'fixed' takes --length hops from every account.")]
+Memory = Annotated[str | None, Option(metavar="SIZE", help="The most to use, such as 3GB.  [default: what is free]")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="A Dask scheduler to run on, or 'local'.")]
 MaxLength = Annotated[int, Option(metavar="N", help="A node that needs more hops is 'capped'.")]
 EPSILON_HELP = "How far from mixed a walk may end: a total variation distance between 0 and 1."
 
@@ -79,6 +82,25 @@ class Input:
         return graph.usable(for_trust=True) if for_trust else graph
 
 
+def on_cluster(address: str | None, threads: int | None) -> AbstractContextManager[Any]:
+    from trustwalk.cluster import connect
+
+    return nullcontext() if address is None else connect(address, threads)
+
+
+def checkpoints() -> str:
+    """Return the folder in which long runs keep their finished pieces, and have them say when they resume."""
+    import logging
+
+    from platformdirs import user_cache_dir
+
+    log = logging.getLogger("trustwalk.checkpoints")
+    log.setLevel(logging.INFO)
+    log.handlers = [logging.StreamHandler()]
+    log.handlers[0].setFormatter(logging.Formatter("note: %(message)s"))
+    return user_cache_dir("trustwalk")
+
+
 @dataclass(frozen=True)
 class Lengths:
     """How long walks are."""
@@ -91,6 +113,7 @@ class Lengths:
     lengths: Annotated[str | None, file_option("A saved table from 'mixing', in place of computing one.")] = None
     trusted: Trusted = None
     max_length: MaxLength = 2000
+    memory: Memory = None
 
     @property
     def files(self) -> tuple[str | None, ...]:
@@ -108,4 +131,6 @@ class Lengths:
             "epsilon": 0.25 if saved is not None and self.epsilon is None else self.epsilon,
             "mean_length": self.mean_length,
             "max_length": self.max_length,
+            "memory": self.memory,
+            "checkpoints": checkpoints(),
         }

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import Input, Lengths, Nodes, Seed, file_option, read_ids
+from trustwalk.cli.options import Cluster, Input, Lengths, Memory, Nodes, Seed, file_option, on_cluster, read_ids
 from trustwalk.cli.output import Output, Summary, check_file, columns, counts
 from trustwalk.cli.walk import describe_plan
 from trustwalk.errors import InputError
@@ -25,6 +25,8 @@ def rank(
     ] = None,
     damping: Annotated[float | None, Option(metavar="X", help="For --method pagerank.  [default: 0.85]")] = None,
     allow_list: Annotated[str | None, file_option("Write the trusted and genuine ids, one a line.")] = None,
+    memory: Memory = None,
+    cluster: Cluster = None,
     seed: Seed = None,
 ) -> None:
     """Score every account, and call it genuine, suspect or unknown."""
@@ -32,17 +34,20 @@ def rank(
         raise InputError("--damping is for --method pagerank")
     output.check(tw.Ranking, source.graph, trusted, fake)
     check_file(allow_list, source.graph, trusted, fake, output.output)
-    graph = source.read(for_trust=True)
-    ranking = tw.rank_accounts(
-        graph,
-        trusted=tw.read_ids(trusted, graph),
-        fake=read_ids(fake, graph) or (),
-        method=method,
-        cut=cut,
-        seed=seed,
-        threads=output.threads,
-        **({} if damping is None else {"damping": damping}),
-    )
+    with on_cluster(cluster, output.threads) as client:
+        graph = source.read(for_trust=True)
+        ranking = tw.rank_accounts(
+            graph,
+            trusted=tw.read_ids(trusted, graph),
+            fake=read_ids(fake, graph) or (),
+            method=method,
+            cut=cut,
+            seed=seed,
+            memory=memory,
+            cluster=client,
+            threads=output.threads,
+            **({} if damping is None else {"damping": damping}),
+        )
     if allow_list is not None:
         ranking.write_allow_list(allow_list)
     output.deliver(ranking, describe_rank)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import Input, Lazy, Lengths, Nodes, Seed, Walk, read_ids
+from trustwalk.cli.options import Cluster, Input, Lazy, Lengths, Nodes, Seed, Walk, on_cluster, read_ids
 from trustwalk.cli.output import Output, Summary, counts
 
 
@@ -22,6 +22,7 @@ def walk(
     nodes: Nodes = None,
     lazy: Lazy = False,
     walk: Walk = "simple",
+    cluster: Cluster = None,
     seed: Seed = None,
 ) -> None:
     """Take random walks, each as long as its start needs.
@@ -29,12 +30,21 @@ def walk(
     The output may also be .txt: one walk a line with spaces between ids, as gensim reads it.
     """
     output.check(tw.Walks, source.graph, nodes, *lengths.files)
-    graph = source.read()
-    starts, options = read_ids(nodes, graph), lengths.options(graph, walk=walk, lazy=lazy)
-    walks = tw.sample_walks(
-        graph, policy=policy, per_node=per_node, nodes=starts, stream=True, seed=seed, threads=output.threads, **options
-    )
-    output.deliver(walks, describe)
+    with on_cluster(cluster, output.threads) as client:
+        graph = source.read()
+        starts, options = read_ids(nodes, graph), lengths.options(graph, walk=walk, lazy=lazy)
+        options["cluster"] = client
+        walks = tw.sample_walks(
+            graph,
+            policy=policy,
+            per_node=per_node,
+            nodes=starts,
+            stream=True,
+            seed=seed,
+            threads=output.threads,
+            **options,
+        )
+        output.deliver(walks, describe)
 
 
 def describe(summary: Summary) -> Iterator[str]:

@@ -17,12 +17,14 @@ from trustwalk.formats.mastodon import read_mastodon
 from trustwalk.formats.matrices import read_matrix_market, read_metis
 from trustwalk.formats.nostr import read_nostr
 from trustwalk.formats.source import Source
+from trustwalk.formats.twg import MAGIC, read_twg
 from trustwalk.formats.typed import read_typed
 from trustwalk.formats.xml_graphs import read_xml
 from trustwalk.graph.core import Graph
 
 #: Each format's reader, how its content starts, and its endings. Content decides before the ending, and in this order.
 FORMATS: dict[str, tuple[Callable[[Source, ReadOptions], Graph], bytes | None, tuple[str, ...]]] = {
+    "twg": (read_twg, re.escape(MAGIC), (".twg",)),
     "parquet": (read_typed, rb"PAR1\x15", (".parquet",)),
     "graphml": (read_xml, rb"\s*<(\?xml|!--|!DOCTYPE|graphml|gexf|html)", (".graphml", ".xml")),
     "gexf": (read_xml, None, (".gexf",)),

@@ -10,9 +10,10 @@ from trustwalk.formats.edge_table import LONGEST_ID
 from trustwalk.formats.graphml import write_graphml
 from trustwalk.formats.rows import PADDING
 from trustwalk.formats.tables import TABLE_ENDINGS, Nodes, check_output, write_table
+from trustwalk.formats.twg import write_twg
 from trustwalk.graph.core import Graph
 
-GRAPH_ENDINGS = (*TABLE_ENDINGS, ".graphml")
+GRAPH_ENDINGS = (*TABLE_ENDINGS, ".graphml", ".twg")
 
 _BATCH = 1 << 18
 
@@ -28,13 +29,18 @@ def write_graph(
     ending, friends = check_output(path, GRAPH_ENDINGS), graph.usable(for_trust=True).direction == "friends"
     if attributes is not None and ending != ".graphml":
         raise InputError("node attributes need a .graphml output")
-    sources, targets = graph.edge_nodes()
+    if ending == ".twg":
+        check_ids(graph, "^$", "a .twg file")
+        with replacing(path) as file:
+            write_twg(file, graph)
+        return
     if ending == ".graphml":
         check_ids(graph, r"^$|[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]", "XML")
         with replacing(path) as file:
             write_graphml(file, graph, attributes)
         return
     check_table_ids(graph)
+    sources, targets = graph.edge_nodes()
     lonely = np.flatnonzero(graph.pairs.degrees == 0)
     sources, targets, kind = (
         np.append(sources, lonely),

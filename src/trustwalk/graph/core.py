@@ -1,6 +1,7 @@
 """The graph that every other part works on."""
 
 import hashlib
+import mmap
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -41,6 +42,7 @@ class Graph:
     direction: Direction
     skipped: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    mapped: mmap.mmap | None = None  #: The file that holds the arrays, if any.
 
     @classmethod
     def from_nodes(
@@ -193,6 +195,17 @@ class Graph:
         for part in (text.buffers()[2] or b"", self.mutual.indptr.data, self.mutual.indices.data):
             digest.update(part)
         return digest.digest()
+
+    @property
+    def held_bytes(self) -> int:
+        """About how much memory the graph takes, leaving out what `release_pages` gives back."""
+        own = 0 if self.mapped else 4 * len(self.pairs.indices) + 48 * self.node_count
+        return own + (0 if self.ways is None else 5 * len(self.mutual.indices))
+
+    def release_pages(self) -> None:
+        """Drop a mapped graph's pages from memory. They come back when they are next read."""
+        if self.mapped is not None and hasattr(mmap, "MADV_DONTNEED"):
+            self.mapped.madvise(mmap.MADV_DONTNEED)
 
     def select(self, ids: Iterable[Hashable] | None) -> Array:
         """Return the nodes with these ids, in order and without repeats; for None, all nodes."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.compiling import kernel
+from trustwalk.kernels.walks import scramble
 
 OUT, IN = 1, 2  # Which ways a pair was listed, seen from the row's node.
 
@@ -120,3 +121,18 @@ def has_dressed_number(text: Array, separator: int) -> bool:
         zero = (here == 48) & (after >= 48) & (after != separator)
         found |= starts & (zero | (here == 43) | ((here == 45) & (after == 48)))
     return found
+
+
+@kernel
+def is_symmetric(indptr: Array, indices: Array) -> bool:
+    """Say whether rows rise, stay in range and have no loops, and whether each entry has its mirror, by a hash."""
+    balance, sound = np.uint64(0), True
+    for row in range(len(indptr) - 1):
+        previous = np.int64(-1)
+        for edge in range(indptr[row], indptr[row + 1]):
+            other = np.int64(indices[np.uint64(edge)])
+            sound &= bool(previous < other) & (other != row)
+            mark, previous = scramble(np.uint64(np.minimum(row, other) << 32 | np.maximum(row, other))), other
+            balance += mark * np.uint64(1 - 2 * (other < row))
+        sound &= bool(previous < len(indptr) - 1)
+    return bool(sound and balance == 0)

@@ -25,6 +25,11 @@ def _edges(chain: Chain) -> int:
     return int(chain.indptr[-1] - chain.indptr[0])
 
 
+def block_bytes(rows: int, itemsize: int) -> int:
+    """Return the most that following one block takes: three copies of it, and its readings."""
+    return rows * (3 * LANES + 9) * itemsize
+
+
 class Block:
     """`LANES` walks side by side. Row `place[i]` holds `P^t(landmark, i) / pi_i` for each.
 
@@ -81,10 +86,12 @@ class Block:
         kept = np.flatnonzero(~settled)
         place = np.full(len(settled), len(kept), np.int32)
         place[kept] = np.arange(len(kept))
-        merged = self._first[: len(kept) + 1]
+        self._first = self._second = self.weights  # Let their memory go.
+        merged = new_block(len(kept) + 1, self.values.dtype)
         np.take(self.values, kept, axis=0, out=merged[:-1], mode="clip")
         mean_of_rows(self.values, chain.mass, settled, merged[-1])
-        self.values, self._first, self._second = merged, self.values[: len(merged)], self._second[: len(merged)]
+        self.values = merged
+        self._first, self._second = (new_block(len(merged), merged.dtype) for _ in range(2))
         weights = None if chain.weights is None else np.empty(2 * edges, chain.weights.dtype)
         self.chain, self.place = merge_rows(chain, chain.weights, place, kept, edges, weights), place[self.place]
 

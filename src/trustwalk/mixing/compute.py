@@ -2,17 +2,20 @@
 
 from collections.abc import Hashable, Iterable
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
 from trustwalk.errors import InputError, check_choice, check_count
+from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import fresh_seed, thread_count
+from trustwalk.jobs import fresh_seed
 from trustwalk.mixing.layout import kind_of
 from trustwalk.mixing.learned.model import LengthModel
 from trustwalk.mixing.learned.training import LEARNERS, Training, predict_lengths
 from trustwalk.mixing.problem import Problem
 from trustwalk.mixing.times import CAPPED, ISOLATED, OK, PERIODIC, MixingTimes
+from trustwalk.resources import Resources
 
 METHODS = ("auto", "exact", "landmarks", *LEARNERS)
 EPSILON = 0.25
@@ -48,6 +51,9 @@ def mixing_times(
     model: LengthModel | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    memory: str | float | None = None,
+    cluster: Any = None,
+    checkpoints: FilePath | None = None,
 ) -> MixingTimes:
     """Return each node's local mixing time (SmartWalk, Definition 1).
 
@@ -63,16 +69,22 @@ def mixing_times(
     walks. `local` leaves its `model` on the result. Given such a `model`, nothing is trained, and `graph`
     need hold only the neighbourhoods of `nodes`.
 
+    The work fits in `memory` (such as "3GB"; by default what is free), or runs on a `cluster`, which is a
+    Dask client. Given a folder for `checkpoints`, an interrupted call goes on when it is made again.
+
     >>> graph = Graph.from_edges(["ab", "bc", "ca", "cd"])
     >>> mixing_times(graph).to_dict()["length"]
     [2, 2, 3, 4]
     """
-    epsilons, kind, threads = check_epsilons(epsilon), kind_of(walk, lazy), thread_count(threads)
+    epsilons, kind = check_epsilons(epsilon), kind_of(walk, lazy)
     seed = fresh_seed(0 if seed is None and trusted is None else seed)
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
     wanted, good = graph.select(nodes), None if trusted is None else graph.select_trusted(trusted)
-    problem, csr = Problem(graph, kind, good, epsilons, max_length, seed, threads), graph.walkable()
+    problem, csr = (
+        Problem(graph, kind, good, epsilons, max_length, seed, Resources.of(threads, memory, cluster, checkpoints)),
+        graph.walkable(),
+    )
     learning, landmarks = Training(method, hops, training, feature_walks), 0
     if model is not None:
         if method not in ("auto", "local") or (trusted, hops, training, feature_walks) != (None,) * 4:

@@ -1,6 +1,6 @@
 """Where landmarks go: spread evenly over the graph's regions, with extra ones where walks are slow."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ _POOL = 32 * STRATA
 _SMOOTHING_HOPS = 10
 
 
-@dataclass(frozen=True)
-class Strata:
+class Strata(NamedTuple):
     """Row k of `nodes` holds candidates from one region, and neighbouring rows are alike."""
 
     nodes: Array

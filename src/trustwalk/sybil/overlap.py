@@ -1,6 +1,6 @@
 """The default ranking: how much of the trusted region each account's walks reach, and how soon."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.landmarks import add_clipped
 from trustwalk.kernels.lanes import LANES, new_block
 from trustwalk.kernels.structure import IN, OUT
-from trustwalk.mixing.blocks import Block
+from trustwalk.mixing.blocks import Block, block_bytes
 from trustwalk.mixing.circles import circle_chain, mixing_hops, trusted_law
 from trustwalk.mixing.ladder import rungs
 from trustwalk.mixing.strata import draw
+from trustwalk.resources import Resources
 from trustwalk.sybil.baselines import indicator, pagerank
 
 _BLOCKS = 2
@@ -30,19 +31,24 @@ _STANDING, _FOLLOWED_STANDING = 0.2, 0.35
 
 
 def overlap(
-    graph: Graph, trusted: Array, fake: Array, rng: np.random.Generator, threads: int | None
+    graph: Graph, trusted: Array, fake: Array, rng: np.random.Generator, resources: Resources
 ) -> tuple[Array, int]:
     """Return scores from 0 to 1, and the hops walked. Friendships come first, and then one-way follows."""
     csr, reach, hops = graph.mutual, np.zeros(graph.node_count), 0
+    fixed, each = 18 * len(graph.pairs.indices) + 90 * len(csr), block_bytes(len(csr), 4) + 4 * LANES * len(csr)
+    resources = replace(resources, threads=resources.room(graph.held_bytes, fixed, each)[0])
     start = _first_friendships(graph, trusted, fake)
     if start.any():
-        chain = circle_chain(csr, start, threads)
+        chain = circle_chain(csr, start, resources.threads)
         assert chain.weights is not None
         chain.weights[csr.entries_of(fake)] = chain.stay[fake] = 0  # Trust that reaches a known fake is lost.
         for _ in range(2):  # The second spread starts clipped, so that fakes close by cannot win most landmarks.
             if (law := trusted_law(csr, chain, start)).any():
                 start = law / law.sum()
-        reach, hops = _reach(chain, start, trusted, rng, threads)
+        landmarks, probes = draw(start, _BLOCKS * LANES, rng), draw(start, 16 * LANES, rng)
+        job, blocks = Job("Ranking", _BLOCKS * _FEWEST_HOPS, resources.threads), landmarks.reshape(LANES, _BLOCKS).T
+        shares, lengths = zip(*resources.map(job, _reach, (chain, probes, trusted), blocks), strict=True)
+        reach, hops = np.mean(shares, axis=0, dtype=np.float64), max(lengths)
         for _ in range(_SMOOTHING):
             reach = _SMOOTHING_STAY * reach + (1 - _SMOOTHING_STAY) * csr.sums(reach) / chain.mass
             reach[fake] = 0
@@ -67,43 +73,29 @@ def _first_friendships(graph: Graph, trusted: Array, fake: Array) -> Array:
     return np.asarray(start / max(start.sum(), 1e-300))
 
 
-def _reach(
-    chain: Chain, law: Array, trusted: Array, rng: np.random.Generator, threads: int | None
-) -> tuple[Array, int]:
-    """Return each node's share of landmarks reached, as a mean over rungs, and the hops taken.
+def _reach(shared: tuple[Chain, Array, Array], landmarks: Array, job: Job) -> tuple[Array, int]:
+    """Return each node's share of a block's landmarks reached, as a mean over rungs, and the hops taken.
 
     A landmark that fell among fakes reaches far less of the trusted region than the others, and is dropped.
     So does one in a tight genuine community, but that is kept if a trusted account lies in it too.
     """
-    job, ladder = Job("Ranking", _MOST_HOPS, threads), [hops for hops in rungs(_MOST_HOPS) if hops >= _FIRST_HOPS]
-    blocks = [(Block(chain, 0.25, job.check), new_block(len(law), np.float32)) for _ in range(_BLOCKS)]
-    landmarks, probes = draw(law, _BLOCKS * LANES, rng), draw(law, 16 * LANES, rng)
-    for number, (block, _) in enumerate(blocks):
-        block.start_at(landmarks[number::_BLOCKS], len(chain.indices))
-
-    def advance(hops: int, pair: tuple[Block, Array]) -> Array:
-        block, totals = pair
+    (chain, probes, trusted), ladder = shared, [hops for hops in rungs(_MOST_HOPS) if hops >= _FIRST_HOPS]
+    block, totals, enough = Block(chain, 0.25, job.check), new_block(len(chain.mass), np.float32), _MOST_HOPS
+    block.start_at(landmarks, len(chain.indices))
+    for hops in ladder:
+        job.done += hops - block.hops
         block.advance(hops)
         add_clipped(block.values, _CEILING, totals)
-        return np.asarray(block.values[probes])
-
-    enough = _MOST_HOPS
-    for hops in ladder:
-        seen = np.hstack(list(job.map(partial(advance, hops), blocks)))
-        if np.median(np.minimum(seen, _CEILING).mean(axis=1)) >= 0.5:
+        if np.median(np.minimum(block.values[probes], _CEILING).mean(axis=1)) >= 0.5:
             enough = min(enough, max(_PATIENCE * hops, _FEWEST_HOPS))
-        job.done[0], job.total = hops, enough
+        job.total = max(job.total, _BLOCKS * hops)
         if hops >= enough:
             break
-    gaps = (own := np.minimum(seen, 1).mean(axis=0)) - np.median(own)
+    gaps = (own := np.minimum(block.values[probes], 1).mean(axis=0)) - np.median(own)
     kept = gaps >= -_OUTLIER * np.median(np.abs(gaps)) - 0.01
-    for number, (block, _) in enumerate(blocks):
-        at_home = block.values[landmarks[number::_BLOCKS], np.arange(LANES)]
-        kept[number * LANES : (number + 1) * LANES] |= block.values[trusted].max(axis=0) >= _VOUCHED * at_home
-    total = sum(
-        totals.sum(axis=1, where=lanes) for (_, totals), lanes in zip(blocks, kept.reshape(_BLOCKS, -1), strict=True)
-    )
-    return np.minimum(total / (kept.sum() * (ladder.index(hops) + 1)), 1), hops
+    kept |= block.values[trusted].max(axis=0) >= _VOUCHED * block.values[landmarks, np.arange(LANES)]
+    totals *= kept
+    return np.minimum(totals.sum(axis=1) / (kept.sum() * (ladder.index(hops) + 1)), 1), hops
 
 
 def _along_follows(graph: Graph, reach: Array, trusted: Array, fake: Array) -> Array:

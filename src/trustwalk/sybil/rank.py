@@ -12,9 +12,10 @@ from trustwalk.files import FilePath
 from trustwalk.formats.id_list import write_ids
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import fresh_seed, thread_count
+from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.spreading import best_neighbours
+from trustwalk.resources import Resources
 from trustwalk.results import Result, optional, tally, words
 from trustwalk.sybil import baselines
 from trustwalk.sybil.cut import find_cut
@@ -110,6 +111,8 @@ def rank_accounts(
     cut: float | None = None,
     seed: int | None = None,
     threads: int | None = None,
+    memory: str | float | None = None,
+    cluster: Any = None,
     **settings: Any,
 ) -> Ranking:
     """Score every account by how well it is joined to the `trusted` ones. Following someone earns nothing.
@@ -129,7 +132,9 @@ def rank_accounts(
     if len(both := np.intersect1d(good, bad)):
         raise InputError(f"the id {graph.labels.take(both)[0]!r} is listed both as trusted and as fake")
     if method == "overlap":
-        score, length = overlap(graph, good, bad, np.random.default_rng(seed), thread_count(threads), **settings)
+        score, length = overlap(
+            graph, good, bad, np.random.default_rng(seed), Resources.of(threads, memory, cluster), **settings
+        )
     else:
         score = BASELINES[method](graph, good, bad, **settings)
     hops = graph.follows.hops_from(good, avoiding=bad)

@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 import numpy as np
 
 from trustwalk.errors import InputError, check_choice, check_count
+from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, mixing_times
@@ -32,6 +33,9 @@ class LengthOptions(TypedDict, total=False):
     walk: str | None  #: `simple` or `metropolis`; by default that of `lengths`.
     trusted: Iterable[Hashable] | None  #: Mix towards their region. By default those of `lengths`.
     max_length: int
+    memory: str | float | None  #: These three are as for `mixing_times`.
+    cluster: Any
+    checkpoints: FilePath | None
 
 
 @dataclass(frozen=True)
@@ -92,9 +96,10 @@ def plan_walks(
         raise InputError(f"--length is for --policy fixed: the {policy} policy gives each node its own length")
 
     def compute(epsilons: Sequence[float]) -> MixingTimes:
-        region: dict[str, Any] = {} if good is None else {"trusted": graph.labels.take(good), "seed": seed}
+        more: dict[str, Any] = {} if good is None else {"trusted": graph.labels.take(good), "seed": seed}
+        more |= {name: options.get(name) for name in ("memory", "cluster", "checkpoints")}
         return mixing_times(
-            graph, epsilon=epsilons, lazy=lazy, walk=walk, max_length=max_length, threads=threads, **region
+            graph, epsilon=epsilons, lazy=lazy, walk=walk, max_length=max_length, threads=threads, **more
         )
 
     def sampler(times: MixingTimes, epsilon: float) -> Sampler:

@@ -9,10 +9,12 @@ import numpy as np
 from trustwalk.errors import check_count
 from trustwalk.formats.tables import TABLE_ENDINGS, Batch, Nodes
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import fresh_seed, thread_count
+from trustwalk.jobs import Job, fresh_seed, thread_count
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
+from trustwalk.resources import Resources
 from trustwalk.results import Result
+from trustwalk.sampler import Sampler
 from trustwalk.walks.laws import end_distances
 from trustwalk.walks.policies import LengthOptions, Plan, plan_walks
 
@@ -44,7 +46,7 @@ class Walks(WalkTable):
     starts: Array  #: Those of `asked` that the plan walks from.
     per_node: int
     seed: int
-    threads: int
+    resources: Resources
     kept: Nodes | None = None  #: All the walks, unless they are streamed.
 
     def __len__(self) -> int:
@@ -58,8 +60,15 @@ class Walks(WalkTable):
         stop = len(self) if stop is None else stop
         if self.kept is not None:
             return self.kept.part(start, stop)
-        numbers, which = np.divmod(np.arange(start, stop), max(len(self.starts), 1))
-        return self.plan.sampler.sample(self.starts[which], numbers, self.seed, self.threads)
+        shared = self.plan.sampler, self.starts, self.seed
+        return _span(shared, (start, stop), Job("", 0, self.resources.threads))
+
+    def batches(self) -> Iterator[Batch]:
+        if self.kept is not None or self.resources.cluster is None or not len(self):
+            return super().batches()
+        step, shared = self._batch_rows(), (self.plan.sampler, self.starts, self.seed)
+        spans = ((start, min(start + step, len(self))) for start in range(0, len(self), step))
+        return map(self.columns, self.resources.map(Job("Walking", 0, 1), _span, shared, spans))
 
     def rows(self, start: int, stop: int) -> Batch:
         return self.columns(self.arrays(start, stop))
@@ -68,7 +77,7 @@ class Walks(WalkTable):
         """Return, for the starts among `nodes`, the exact distance from mixed at which their walks end."""
         starts = self.starts if nodes is None else self.graph.select(nodes)
         starts = starts[self.plan.sampler.hops[starts] >= 0]
-        distances = end_distances(self.plan.sampler, starts, self.threads).tolist()
+        distances = end_distances(self.plan.sampler, starts, self.resources.threads).tolist()
         return dict(zip(self.graph.labels.take(starts), distances, strict=True))
 
     def summary(self) -> dict[str, Any]:
@@ -78,7 +87,7 @@ class Walks(WalkTable):
             # Path-adaptive walks promise nothing, so measure starts from the quickest to the slowest.
             ranked = self.starts[np.argsort(self.plan.sampler.hops[self.starts], kind="stable")]
             chosen = ranked[np.unique(np.linspace(0, len(ranked) - 1, LANES).astype(int))]
-            distances = end_distances(self.plan.sampler, chosen, self.threads)
+            distances = end_distances(self.plan.sampler, chosen, self.resources.threads)
             summary["end_distance"] = {
                 "starts": len(chosen),
                 "median": float(np.median(distances)),
@@ -91,6 +100,12 @@ class Walks(WalkTable):
         hops = self.plan.sampler.hops[self.starts].mean() if len(self.starts) else 0
         width = self.graph.labels.text.nbytes / self.graph.node_count
         return int(_BATCH_BYTES / ((hops + 1) * width)) + 1
+
+
+def _span(shared: tuple[Sampler, Array, int], span: tuple[int, int], job: Job) -> Nodes:
+    sampler, starts, seed = shared
+    numbers, which = np.divmod(np.arange(*span), max(len(starts), 1))
+    return sampler.sample(starts[which], numbers, seed, job.threads)
 
 
 def sample_walks(
@@ -117,5 +132,11 @@ def sample_walks(
     check_count("per_node", per_node, 1, 10**9)
     asked, seed, threads = graph.select(nodes), fresh_seed(seed), thread_count(threads)
     plan = plan_walks(graph, policy, seed, threads, **options)
-    walks = Walks(graph, plan, asked, asked[plan.sampler.hops[asked] >= 0], per_node, seed, threads)
-    return walks if stream else replace(walks, kept=walks.arrays())
+    resources = Resources(threads, cluster=options.get("cluster"))
+    walks = Walks(graph, plan, asked, asked[plan.sampler.hops[asked] >= 0], per_node, seed, resources)
+    if stream:
+        return walks
+    if resources.cluster is None:
+        return replace(walks, kept=walks.arrays())
+    parts, offsets = zip(*(batch["walk"] for batch in walks.batches()), strict=True)
+    return replace(walks, kept=Nodes(np.concatenate(parts), np.cumsum(np.concatenate([[0], *map(np.diff, offsets)]))))
