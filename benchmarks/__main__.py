@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 
-MODULES = ["mixing", "walks", "sybil", "reading", "prediction", "privacy", "friends", "network", "scale"]
+MODULES = ["mixing", "walks", "sybil", "reading", "prediction", "privacy", "friends", "network", "scale", "commands"]
 
 for name in sys.argv[1:] or MODULES:
     module, _, wanted = name.partition(".")

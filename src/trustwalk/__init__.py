@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from trustwalk.release.audit import audit_release as audit_release
     from trustwalk.release.perturb import Release as Release
     from trustwalk.release.perturb import release_graph as release_graph
+    from trustwalk.report.page import write_report as write_report
     from trustwalk.sybil.admit import Admission as Admission
     from trustwalk.sybil.admit import admit_accounts as admit_accounts
     from trustwalk.sybil.attacks import plant_fakes as plant_fakes
@@ -62,6 +63,7 @@ _HOMES = {
     "relay.pick": ["Circuits", "pick_relays"],
     "release.audit": ["ReleaseAudit", "audit_release"],
     "release.perturb": ["Release", "release_graph"],
+    "report.page": ["write_report"],
     "sybil.admit": ["Admission", "admit_accounts"],
     "sybil.attacks": ["plant_fakes"],
     "sybil.evaluate": ["Evaluation", "evaluate_ranking"],

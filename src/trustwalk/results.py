@@ -54,9 +54,11 @@ class Result(ABC):
         ids = self.graph.labels.distinct_text()
         return pa.Table.from_batches([arrow_batch(batch, ids) for batch in self.batches()])
 
-    def to_dict(self) -> dict[str, list[Any]]:
+    def to_dict(self, start: int = 0, stop: int | None = None) -> dict[str, list[Any]]:
         """Return each column as a list, with the caller's own labels and None for a missing value."""
-        return {name: self._listed(column) for name, column in self.rows(0, len(self)).items()}
+        return {
+            name: self._listed(column) for name, column in self.rows(start, len(self) if stop is None else stop).items()
+        }
 
     def to_pandas(self) -> Any:
         """Return a pandas frame, with the caller's own labels."""

@@ -7,7 +7,8 @@ from typer import Option
 
 import trustwalk as tw
 from trustwalk.cli.options import Input, Seed, file_option
-from trustwalk.cli.output import Output, Summary, columns
+from trustwalk.cli.output import Output, ReportedOutput, Summary, columns
+from trustwalk.report import findings
 
 Rounds = Annotated[int, Option(metavar="N", help="Rounds of updates, for fdist and coordinates.")]
 
@@ -40,7 +41,7 @@ def describe_estimate(summary: Summary) -> Iterator[str]:
 
 def evaluate(
     source: Input,
-    output: Output,
+    output: ReportedOutput,
     method: Annotated[list[str] | None, Option(metavar="M", help="Repeat it for several.  [default: all]")] = None,
     sample: Annotated[int, Option(metavar="N", help="Pairs with a common friend to judge on.")] = 5000,
     rounds: Rounds = 30,
@@ -56,7 +57,6 @@ def evaluate(
 
 
 def describe_evaluate(summary: Summary) -> Iterator[str]:
-    best = min(summary["results"], key=lambda row: (round(row["nmae"], 3), row["bytes"]))
-    yield "{method} is the most accurate for its size here: NMAE {nmae:.3f} in {bytes:,.0f} bytes.".format(**best)
+    yield findings.friends(summary)
     yield "A link AUC above 0.5 means that what is sent gives links away.\n"
     yield from columns(summary["results"])

@@ -22,7 +22,7 @@ from trustwalk.cli.options import (
     on_cluster,
     read_ids,
 )
-from trustwalk.cli.output import Output, Summary, check_file, counts
+from trustwalk.cli.output import ReportedOutput, Summary, check_file, counts
 from trustwalk.errors import InputError
 
 _BAR = 40
@@ -30,7 +30,7 @@ _BAR = 40
 
 def mixing(
     source: Input,
-    output: Output,
+    output: ReportedOutput,
     method: Annotated[
         Literal["auto", "exact", "landmarks", "local", "forest", "knn"],
         Option(help="'auto' is exact where that is cheap. The last three predict from each node's neighbourhood."),
@@ -63,7 +63,7 @@ def mixing(
 
     epsilons = check_epsilons(epsilon or EPSILON)
     output.check(tw.MixingTimes, source.graph, nodes, trusted, model)
-    check_file(save_model, source.graph, nodes, trusted, model, output.output)
+    check_file(save_model, source.graph, nodes, trusted, model, output.output, output.report)
     if save_model is not None and (method != "local" or len(epsilons) > 1):
         raise InputError("--save-model needs --method local, and one epsilon")
     with on_cluster(cluster, output.threads) as client:

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import trustwalk as tw
 from trustwalk.cli.options import Json, Threads, file_option
 from trustwalk.cli.progress import close_display
 from trustwalk.errors import InputError
 from trustwalk.files import check_writable
+from trustwalk.report.findings import cell
 
 if TYPE_CHECKING:
     from trustwalk.results import Result
@@ -46,6 +48,20 @@ class Output:
             print("\nAdd -o FILE to save the table.")
 
 
+@dataclass(frozen=True)
+class ReportedOutput(Output):
+    report: Annotated[str | None, file_option("Also write a page of plots, as one .html file.")] = None
+
+    def check(self, kind: "type[Result]", *inputs: str | None) -> None:
+        super().check(kind, *inputs)
+        check_file(self.report, *inputs, self.output)
+
+    def deliver(self, result: "Result", describe: Describe) -> None:
+        if self.report is not None:
+            tw.write_report(result, self.report)
+        super().deliver(result, describe)
+
+
 def check_file(output: str | None, *others: str | None) -> None:
     """Refuse an output that cannot be written, or that is one of the command's other files."""
     if output is None:
@@ -70,16 +86,6 @@ def counts(tally: dict[str, int]) -> str:
 
 def columns(records: Sequence[Summary]) -> Iterator[str]:
     """Lay records out as a table."""
-
-    def cell(value: object) -> str:
-        return (
-            ""
-            if value is None
-            else f"{value:,.{0 if abs(value) >= 1000 else 3}f}"
-            if isinstance(value, float)
-            else str(value)
-        )
-
     table = [[name.replace("_", " ") for name in records[0]], *([*map(cell, record.values())] for record in records)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)

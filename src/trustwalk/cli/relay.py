@@ -7,8 +7,9 @@ from typer import Option
 
 import trustwalk as tw
 from trustwalk.cli.options import Input, Lengths, NodeOrFixed, Nodes, Seed, Walk, read_ids
-from trustwalk.cli.output import Output, Summary, columns, within
+from trustwalk.cli.output import Output, ReportedOutput, Summary, columns, within
 from trustwalk.cli.walk import describe_plan
+from trustwalk.report import findings
 
 MinEntropy = Annotated[float | None, Option(metavar="BITS", help="Lengthen walks until they end with this entropy.")]
 
@@ -45,7 +46,7 @@ def describe_pick(summary: Summary) -> Iterator[str]:
 
 def audit(
     source: Input,
-    output: Output,
+    output: ReportedOutput,
     lengths: Lengths,
     walk: Walk = "simple",
     policy: NodeOrFixed = "node",
@@ -64,9 +65,7 @@ def audit(
 
 
 def describe_audit(summary: Summary) -> Iterator[str]:
-    ours, plain, _ = summary["schemes"]
-    beside = "" if summary["policy"] == "fixed" else f", against {plain['lowest']:.1f} with one fixed length"
-    yield f"The weakest account gets {ours['lowest']:.1f} bits{beside}, of {summary['ceiling']:.1f} at most."
+    yield findings.relays(summary)
     if not summary["exact"]:
         yield f"Figures come from {summary['sampled']} accounts; other rows are estimates. --nodes is exact."
     yield from describe_plan(summary)

@@ -7,8 +7,9 @@ from typer import Argument
 
 import trustwalk as tw
 from trustwalk.cli.options import Input, Lengths, NodeOrFixed, Nodes, Seed, read_ids
-from trustwalk.cli.output import Output, Summary, columns, within
+from trustwalk.cli.output import Output, ReportedOutput, Summary, columns, within
 from trustwalk.cli.walk import describe_plan
+from trustwalk.report import findings
 
 
 def release(source: Input, output: Output, lengths: Lengths, policy: NodeOrFixed = "node") -> None:
@@ -27,7 +28,7 @@ def describe(summary: Summary) -> Iterator[str]:
 
 def release_audit(
     source: Input,
-    output: Output,
+    output: ReportedOutput,
     lengths: Lengths,
     released: Annotated[str, Argument(metavar="RELEASED", help="The file that 'release' wrote.")],
     policy: NodeOrFixed = "node",
@@ -43,8 +44,7 @@ def release_audit(
 
 
 def describe_audit(summary: Summary) -> Iterator[str]:
-    links = summary["links"]
-    yield f"It keeps {links['all']['kept']:.1%} of real links, and {links['slow']['kept']:.1%} for slow accounts."
+    yield findings.release(summary)
     if not summary["exact"]:
         yield "Privacy and utility come from a sample, with 95% intervals. Give --nodes for exact figures."
     for name, whose in (("all", "a real link"), ("slow", "a slow account's link")):

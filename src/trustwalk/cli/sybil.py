@@ -7,16 +7,17 @@ from typer import Option
 
 import trustwalk as tw
 from trustwalk.cli.options import Cluster, Input, Lengths, Memory, Nodes, Seed, file_option, on_cluster, read_ids
-from trustwalk.cli.output import Output, Summary, check_file, columns, counts
+from trustwalk.cli.output import Output, ReportedOutput, Summary, check_file, columns, counts
 from trustwalk.cli.walk import describe_plan
 from trustwalk.errors import InputError
+from trustwalk.report import findings
 
 Method = Literal["overlap", "sybilrank", "sybilscar", "pagerank", "hops"]
 
 
 def rank(
     source: Input,
-    output: Output,
+    output: ReportedOutput,
     trusted: Annotated[str, file_option("Accounts known to be genuine, one id a line.")],
     fake: Annotated[str | None, file_option("Accounts known to be fake. No trust passes through them.")] = None,
     method: Annotated[Method, Option(help="The others are there to compare with.")] = "overlap",
@@ -33,7 +34,7 @@ def rank(
     if damping is not None and method != "pagerank":
         raise InputError("--damping is for --method pagerank")
     output.check(tw.Ranking, source.graph, trusted, fake)
-    check_file(allow_list, source.graph, trusted, fake, output.output)
+    check_file(allow_list, source.graph, trusted, fake, output.output, output.report)
     with on_cluster(cluster, output.threads) as client:
         graph = source.read(for_trust=True)
         ranking = tw.rank_accounts(
@@ -54,10 +55,9 @@ def rank(
 
 
 def describe_rank(summary: Summary) -> Iterator[str]:
-    if summary["warning"]:
-        yield summary["warning"]
+    yield findings.ranking(summary)
     walks = f", walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
-    yield f"{summary['nodes']:,} accounts ranked by {summary['method']}{walks} (seed {summary['seed']})"
+    yield f"Ranked by {summary['method']}{walks} (seed {summary['seed']})"
     yield f"Verdicts: {counts(summary['verdicts'])}. Scores under {summary['cut']:.3g} are suspect."
 
 
@@ -91,7 +91,7 @@ def describe_admit(summary: Summary) -> Iterator[str]:
 
 def evaluate(
     source: Input,
-    output: Output,
+    output: ReportedOutput,
     labels: Annotated[str | None, file_option("Rows of an id and 'genuine' or 'fake', in place of planting.")] = None,
     trusted: Annotated[str | None, file_option("Accounts to trust.  [default: drawn at random]")] = None,
     attack: Annotated[
@@ -133,6 +133,5 @@ def evaluate(
 
 
 def describe_evaluate(summary: Summary) -> Iterator[str]:
-    best = summary["best"]
-    yield f"{best} ranks best here, with a mean AUC of {summary['mean_auc'][best]:.3f} (seed {summary['seed']})\n"
+    yield f"{findings.evaluation(summary)} The seed is {summary['seed']}.\n"
     yield from columns(summary["results"])

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,7 @@ class MixingTimes(Result):
         epsilons = ", ".join(map(str, self.epsilons))
         return f"MixingTimes({len(self.nodes):,} nodes, epsilon {epsilons}, {self.method})"
 
-    @property
+    @cached_property
     def basis(self) -> str:
         return basis_of(self.graph, self.kind, self.trusted)
 

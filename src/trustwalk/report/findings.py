@@ -1,0 +1,46 @@
+"""Each result's finding in a sentence, from its summary. Reports and the command both start with it."""
+
+from typing import Any
+
+Summary = dict[str, Any]
+
+
+def mixing(summary: Summary) -> str:
+    if not (lengths := summary["lengths"]):
+        return f"None of the {summary['nodes']:,} accounts has a walk length."
+    return "Half of the accounts need at most {median} hops, and the longest walk takes {max:,}.".format(**lengths)
+
+
+def ranking(summary: Summary) -> str:
+    counts = summary["verdicts"]
+    found = (
+        f"Of {summary['nodes']:,} accounts, {counts['suspect']:,} are suspect and {counts['unknown']:,} are unknown."
+    )
+    return f"{summary['warning']} {found}" if summary["warning"] else found
+
+
+def evaluation(summary: Summary) -> str:
+    return f"{summary['best']} ranks best here, with a mean AUC of {summary['mean_auc'][summary['best']]:.3f}."
+
+
+def relays(summary: Summary) -> str:
+    ours, plain, _ = summary["schemes"]
+    beside = "" if summary["policy"] == "fixed" else f", against {plain['lowest']:.1f} with one fixed length"
+    return f"The weakest account gets {ours['lowest']:.1f} of {summary['ceiling']:.1f} bits{beside}."
+
+
+def release(summary: Summary) -> str:
+    everyone, slow = (summary["links"][group]["kept"] for group in ("all", "slow"))
+    return f"The release keeps {everyone:.1%} of real links, and {slow:.1%} for the slowest accounts."
+
+
+def friends(summary: Summary) -> str:
+    best = min(summary["results"], key=lambda row: (round(row["nmae"], 3), row["link_auc"] or 0, row["bytes"]))
+    return "{method} is the most accurate here, with an NMAE of {nmae:.3f} in {bytes:,.0f} bytes.".format(**best)
+
+
+def cell(value: object) -> str:
+    """Spell out a value for a table."""
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}" if abs(value) < 1 else f"{value:.2f}"
+    return "" if value is None else ", ".join(map(str, value)) if isinstance(value, list) else str(value)
