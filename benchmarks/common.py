@@ -85,6 +85,8 @@ def table(rows: Iterable[Mapping[str, Any]]) -> None:
     """Print rows as a Markdown table, each as soon as it is ready."""
 
     def cell(value: Any) -> str:
+        if isinstance(value, bool | np.bool_):
+            return "yes" if value else "no"
         if isinstance(value, float | np.floating):
             return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
         return f"{value:,}" if isinstance(value, int | np.integer) else str(value)

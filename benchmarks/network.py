@@ -140,12 +140,12 @@ def exchange():
         return float(np.median(times))
 
     with tempfile.TemporaryDirectory() as folder:
-        one, other = (Peer.create(Path(folder, name), name, answer="anyone") for name in "ab")
+        one, other, absent = (Peer.create(Path(folder, name), name, answer="anyone") for name in "abc")
         tokens, card = [secrets.token_bytes(16) for _ in range(1500)], other.card
         for peer, held in ((one, tokens[:1000]), (other, tokens[500:])):
             with peer._store.changing():
                 for token in held:  # Friends that are up to date, so that none is dialled for long.
-                    values = token, token.hex(), peer._store["card"]
+                    values = token, token.hex(), absent._store["card"]
                     peer._store.run(
                         "INSERT INTO friends VALUES (?, ?, ?, 'friend', 0, NULL, 9, 1, NULL, NULL)", *values
                     )

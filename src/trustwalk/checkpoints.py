@@ -62,14 +62,15 @@ class Checkpoint:
                 self._folder.mkdir(0o700, parents=True, exist_ok=True)
                 if shutil.disk_usage(self._folder).free > _LEAST_FREE:
                     archive = zipfile.ZipFile(draft := self._folder / f"{name}.{secrets.token_hex(4)}", "w")
-        for number, array in enumerate(arrays):
+        for array in arrays:
             if archive is not None:
                 try:
-                    with archive.open(str(number), "w", force_zip64=True) as member:
+                    with archive.open(str(len(archive.filelist)), "w", force_zip64=True) as member:
                         np.lib.format.write_array(member, array)
                 except OSError:
                     archive = None
             yield array
+            del array
         if archive is not None:
             with suppress(OSError):
                 archive.close()

@@ -65,6 +65,7 @@ class Plan:
                 if before and not self._hopeful(before, now, enough):
                     return
                 before = now
+            del readings
             block.merge_settled(self.probes)
 
     def _hopeful(self, before: tuple[int, Array], now: tuple[int, Array], enough: float) -> bool:
@@ -128,6 +129,7 @@ def _trace(plan: Plan, block: tuple[Array, Array], job: Job) -> Iterator[Array]:
         if place is not last and len(place) > readings.shape[1]:
             yield (last := place)
         yield readings
+        del readings
 
 
 def _whole_trace(plan: Plan, block: tuple[Array, Array], job: Job) -> list[Array]:

@@ -41,7 +41,7 @@ class Pool:
                 add_changes(changes, previous, item, place, self._unit)
                 self._file.seek(rung * changes.nbytes)
                 self._file.write(changes.data)
-                del changes
+                del changes, item
                 rung += 1
                 self._rungs = max(self._rungs, rung)
 

@@ -79,7 +79,7 @@ class Problem:
         layout, parts, epsilons = self.layout, self.graph.mutual.components, np.array(self.epsilons)
         resources, spare = self.room
         rows, components = layout.row_of()[nodes], parts.of_node[nodes]
-        found = np.full((3, len(epsilons), len(nodes)), -1, np.int32)
+        found = np.zeros((3, len(epsilons), len(nodes)), np.int32)  # Lengths plus 1: zeros take no memory yet.
         left, landmarks = self.solvable[components], 0
         asked = np.bincount(components[left], minlength=len(parts.sizes))
         least = {"exact": len(nodes), "auto": STRATA, "landmarks": 0}[method]
@@ -99,7 +99,7 @@ class Problem:
             lengths, used = estimate(plan, aims, rng, resources, spare // 2, checkpoint)
             checkpoint.discard()
             members = np.flatnonzero(components == component)
-            found[:, possible[:, None], members] = lengths[:, :, rows[members] - own.start]
+            found[:, possible[:, None], members] = lengths[:, :, rows[members] - own.start] + 1
             left[members], landmarks = False, landmarks + used
         for periodic in (False, True):
             members, falling = np.flatnonzero(left & (layout.periodic[components] == periodic)), np.argsort(-epsilons)
@@ -108,8 +108,9 @@ class Problem:
                 aims = epsilons[possible].tolist()
                 checkpoint = self._checkpoint(aims, long=len(members) > SMALL_COMPONENT)
                 lengths = exact(layout, rows[members], aims, self.max_length, resources, checkpoint)
-                found[:, possible[:, None], members] = lengths
+                found[:, possible[:, None], members] = lengths + 1
                 checkpoint.discard()
+        found -= 1
         return np.where(found[1] <= self.max_length, np.minimum(found, self.max_length), -1), landmarks
 
     def _checkpoint(self, part: object, *, long: bool = True) -> Checkpoint:

@@ -27,7 +27,7 @@ from trustwalk.walks.policies import LengthOptions, Plan, slowness
 UTILITY_HOPS = (1, 3, 5, 10)
 
 _SLOW_SHARE = 0.01
-_SAMPLED_LINKS, _SAMPLED_SLOW_LINKS, _SAMPLED_NODES = 96, 16, 2 * LANES
+_SAMPLED_LINKS, _SAMPLED_SLOW_LINKS, _SAMPLED_NODES = 72, 8, 2 * LANES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,13 +84,11 @@ def audit_release(
     def weigh(some: Array) -> Array:
         return posteriors(chain, new, hops, some, hops.max() if exact else hops[some].max() * 5 // 4, job)
 
-    def weighed(some: Array) -> Array:
-        order, found = np.argsort(-hops[some].max(axis=1, initial=0), kind="stable"), np.empty(len(some))
-        found[order] = np.concatenate([[], *job.map(weigh, in_lanes(some[order], BLOCK_LINKS))])
-        return found
-
-    chances = weighed(links)
-    slow_chances = chances[np.isin(links, slow).any(axis=1)] if exact else weighed(slow_links)
+    both = links if exact else np.vstack([links, slow_links])
+    order, found = np.argsort(-hops[both].max(axis=1, initial=0), kind="stable"), np.empty(len(both))
+    found[order] = np.concatenate([[], *job.map(weigh, in_lanes(both[order], BLOCK_LINKS))])
+    chances = found[: len(links)]
+    slow_chances = chances[np.isin(links, slow).any(axis=1)] if exact else found[len(links) :]
     starts = asked[csr.degrees[asked] > 0]
     whole = nodes is not None or affordable(chain, 8 * len(starts) * max(UTILITY_HOPS))
     starts = starts if whole else _some(starts, _SAMPLED_NODES, rng)
