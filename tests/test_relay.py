@@ -122,3 +122,8 @@ def test_min_entropy(run, social, social_lengths, social_file):
         > plain.plan.sampler.hops[1]
     )
     assert run("relay", "audit", social_file).out.startswith("node,length,entropy,")
+
+
+def test_small_components_do_not_set_the_findings():
+    audit = tw.audit_relays(twins.graph_of(nx.disjoint_union(nx.complete_graph(128), nx.complete_graph(4))))
+    assert audit.summary()["schemes"][0]["lowest"] == pytest.approx(7, abs=0.01) and 1.5 < audit.entropy[-1] <= 2

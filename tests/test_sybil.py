@@ -212,3 +212,10 @@ def test_fakes_beside_the_trusted_accounts_do_not_capture_the_landmarks():
         tw.community_graph(12_000), attacks=["near"], methods=["overlap", "sybilrank"], seed=0
     ).records
     assert records[0]["auc"] > 0.9 > 0.2 > records[1]["auc"]
+
+
+def test_the_trusted_region_spans_every_trusted_community():
+    network = nx.disjoint_union(*(nx.powerlaw_cluster_graph(size, 8, 0.7, seed=0) for size in (900, 600)))
+    network.add_edges_from((node, 900 + node) for node in range(8))
+    times = tw.mixing_times(twins.graph_of(network), trusted=[20, 21, 22, 1000], seed=0)
+    assert (times.length > 0).all()

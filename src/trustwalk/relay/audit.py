@@ -20,7 +20,7 @@ from trustwalk.mixing.blocks import in_lanes
 from trustwalk.mixing.exact import affordable
 from trustwalk.mixing.times import STATUSES
 from trustwalk.relay.entropy import Ends, read_sketch, surprise
-from trustwalk.relay.lengths import FEWEST_RELAYS, base_plan, check_entropy, for_circuits
+from trustwalk.relay.lengths import CROWD, FEWEST_RELAYS, base_plan, check_entropy, for_circuits
 from trustwalk.relay.pick import erased_walks
 from trustwalk.relay.sampling import GROUP_SHARE, Sample, extend
 from trustwalk.results import Result, optional, words
@@ -92,7 +92,10 @@ def audit_relays(
     if not len(walking := asked[hops[asked] >= 0]):
         raise InputError("none of these accounts has a walk length, so there is nothing to audit: see 'mixing'")
     exact = nodes is not None or affordable(ends.chain, hops[walking].sum())
-    sample = Sample.of(walking[np.argsort(-slow[walking], kind="stable")], None if exact else rng)
+    # Accounts in small components get rows, but cannot pick circuits, so the findings leave them out.
+    crowded = (parts := graph.mutual.components).sizes[parts.of_node[walking]] >= CROWD
+    pickers, others = (walking[crowded], walking[~crowded]) if crowded.any() else (walking, walking[:0])
+    sample = Sample.of(pickers[np.argsort(-slow[pickers], kind="stable")], None if exact else rng)
     job, core = Job("Entropies", len(sample.nodes), threads), graph.mutual.components.largest()
     aim = min_entropy or ceiling - _PISCES_SHORTFALL
     some = rng.permutation(core)[: min(int(GROUP_SHARE * len(core)) + 1, LANES)]
@@ -110,7 +113,7 @@ def audit_relays(
         partial(_observer, ends, plan.sampler, seed, job),
     ]
     tasks += [
-        partial(_circuits, ends, plan.sampler, rng.choice(walking, min(len(walking), LANES), replace=False), seed, job)
+        partial(_circuits, ends, plan.sampler, rng.choice(pickers, min(len(pickers), LANES), replace=False), seed, job)
     ]
     sketch, observer, circuits, *blocks = job.map(
         call, tasks + [partial(block, part) for part in in_lanes(sample.nodes)]
@@ -124,6 +127,8 @@ def audit_relays(
         )
         entropy[walking], margin[walking] = extend(sketch[0, walking], sketch[1, walking], pace, known, schemes[policy])
     entropy[sample.nodes], margin[sample.nodes] = schemes[policy], 0
+    if sample.is_whole and len(others):
+        entropy[others], margin[others] = np.hstack(list(job.map(block, in_lanes(others))))[0], 0
     lengths = {policy: plan.sampler.mean_hops(), **fixed}
     compared = [
         {
