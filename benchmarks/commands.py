@@ -1,12 +1,16 @@
 """Every command and its library call, on generated graphs with text ids that nothing was tuned to."""
 
+import sys
+
+import numpy as np
 import pyarrow as pa
+from matplotlib.figure import Figure
 
 import trustwalk as tw
 from benchmarks.common import OUT, command, tabled, timed
 from trustwalk.graph.labels import Labels
 
-SIZES = {"tiny": 400, "usual": 30_000, "x10": 300_000}
+SIZES = {"tiny": 400, "usual": 10_000, "x10": 100_000}
 
 
 def prepare(nodes: int):
@@ -38,7 +42,7 @@ def prepare(nodes: int):
 
 @tabled
 def every():
-    """Seconds for the command, writing CSV, and for the library call, with 400, 30,000 and 300,000 accounts."""
+    """Seconds for the command, writing CSV, and for the library call, with 400, 10,000 and 100,000 accounts."""
     rows = {}
     for size, nodes in SIZES.items():
         calls = prepare(nodes)
@@ -50,6 +54,7 @@ def every():
                 *name.split(), OUT / "graph.csv", *([] if options is None else [*options, "-o", OUT / "t.csv"])
             )[0]
             rows.setdefault(name, {"command": name})[size] = f"{whole:.1f} / {library:.2f}"
+            print(size, name, rows[name][size], file=sys.stderr)
     yield from rows.values()
 
 
@@ -66,4 +71,19 @@ def formats():
         }
 
 
-PARTS = [every, formats]
+def picture():
+    """The README's picture, from a generated graph."""
+    graph = tw.community_graph()
+    lengths, planted = np.sort(tw.mixing_times(graph).length[0]), tw.plant_fakes(graph, "near")
+    scores = np.split(tw.rank_accounts(planted.graph, trusted=planted.trusted, seed=0).score, [graph.node_count])
+    figure = Figure(figsize=(9, 2.6), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    left.loglog(lengths, np.arange(len(lengths), 0, -1))
+    left.set(title="Each account needs its own length", xlabel="hops", ylabel="accounts that need more")
+    right.hist(scores, 60, stacked=True, label=["genuine", "planted fakes"])
+    right.set(title="Fakes stand apart", xlabel="score", ylabel="accounts")
+    right.legend(frameon=False, loc=(0.25, 0.7))
+    figure.savefig(OUT / "picture.png", dpi=90)
+
+
+PARTS = [every, formats, picture]

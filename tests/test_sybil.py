@@ -111,6 +111,7 @@ def test_bad_lists(run, file, social_file):
         return run("sybil", "rank", social_file, "--trusted", file(trusted, "t.txt"), *more)
 
     rank("").refused("no ids")
+    assert rank("1", "--fake", file("", "f.txt")).code == 0
     rank("1 / nobody").refused("line 2", "'nobody'")
     rank("1 / 2", "--fake", file("2", "f.txt")).refused("'2'", "both")
     rank("1", "--allow-list", "t.txt").refused("also an input")

@@ -1,5 +1,6 @@
 """The `trustwalk` command. Modules here load the library on use, so that `--help` is quick."""
 
+import gc
 import os
 import signal
 import sys
@@ -82,6 +83,8 @@ def run(arguments: list[str]) -> int:
         problem = error.format_message()
     except (InputError, PeerError) as error:
         problem = str(error)
+    except BrokenPipeError:
+        return 141
     except MemoryError:
         problem = "there is not enough memory for this job"
     except OSError as error:
@@ -95,7 +98,12 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    # A reader such as `head` may leave early, and that is no error. But a peer must outlive one that hangs up.
-    if hasattr(signal, "SIGPIPE") and sys.argv[1:2] != ["peer"]:
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    sys.exit(run(sys.argv[1:]))
+    if sys.argv[1:2] != ["peer"]:  # A peer runs for long, and must outlive one that hangs up.
+        gc.set_threshold(500_000)  # Loading the libraries makes many objects, and little garbage.
+        # A reader such as `head` may leave early, and that is no error. A cluster's socket closing would be.
+        if hasattr(signal, "SIGPIPE") and not any(word.startswith("--cluster") for word in sys.argv):
+            signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our own threads do the work, and idle ones of its spin.
+    code = run(sys.argv[1:])
+    gc.freeze()  # Or exiting would walk through every object.
+    sys.exit(code)

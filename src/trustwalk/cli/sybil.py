@@ -40,7 +40,7 @@ def rank(
         ranking = tw.rank_accounts(
             graph,
             trusted=tw.read_ids(trusted, graph),
-            fake=read_ids(fake, graph) or (),
+            fake=() if fake is None else tw.read_ids(fake, graph, may_be_empty=True),
             method=method,
             cut=cut,
             seed=seed,

@@ -20,7 +20,7 @@ ID_NAMES = ("node", "id", "account", "user", "pubkey", "npub", "did", "name", "t
 _WHOLE_LINE = "\x1f"  # A separator that no list holds.
 
 
-def read_ids(path: FilePath, graph: Graph) -> list[Any]:
+def read_ids(path: FilePath, graph: Graph, *, may_be_empty: bool = False) -> list[Any]:
     """Return the accounts that a file lists, without repeats. An id not in the graph is an error.
 
     A list may have a header such as `node` or `id`, with a title above it and other columns beside it.
@@ -28,7 +28,7 @@ def read_ids(path: FilePath, graph: Graph) -> list[Any]:
     source = Source(path)
     source.text()
     listed = _listed(source, graph)
-    if not listed:
+    if not listed and not may_be_empty:
         raise source.error("it lists no ids")
     return list(dict.fromkeys(find_ids(source, graph, listed)))
 

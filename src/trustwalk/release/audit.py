@@ -27,7 +27,7 @@ from trustwalk.walks.policies import LengthOptions, Plan, slowness
 UTILITY_HOPS = (1, 3, 5, 10)
 
 _SLOW_SHARE = 0.01
-_SAMPLED_LINKS, _SAMPLED_SLOW_LINKS, _SAMPLED_NODES = 72, 8, 2 * LANES
+_SAMPLED_LINKS, _SAMPLED_SLOW_LINKS, _SAMPLED_NODES = 56, 8, LANES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
