@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from trustwalk.columns import Edges
@@ -204,6 +205,7 @@ class Graph:
 
     def release_pages(self) -> None:
         """Drop a mapped graph's pages from memory. They come back when they are next read."""
+        pa.default_memory_pool().release_unused()
         if self.mapped is not None and hasattr(mmap, "MADV_DONTNEED"):
             self.mapped.madvise(mmap.MADV_DONTNEED)
 
