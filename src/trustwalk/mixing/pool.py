@@ -2,7 +2,9 @@
 
 import threading
 from collections.abc import Iterable, Sequence
-from tempfile import SpooledTemporaryFile
+from functools import cached_property
+from tempfile import TemporaryFile
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +17,7 @@ _CHUNK = 1 << 17
 
 
 class Pool:
-    """The sums over blocks, for each rung and node. They move to disk once they outgrow `room` bytes.
+    """The sums over blocks, for each rung and node. Rungs beyond `room` bytes rest on disk.
 
     A rung holds the change from the rung before, so a block that has stopped keeps its last reading.
     """
@@ -23,10 +25,16 @@ class Pool:
     def __init__(self, goal: Array, hops: Sequence[int], room: int) -> None:
         self._goal, self._hops, self._rungs, self._lock = goal, hops, 0, threading.Lock()
         self._unit, self._dtype = 2.0 ** (17 if goal.dtype == np.float32 else 49), np.dtype(f"i{goal.itemsize}")
-        self._file = SpooledTemporaryFile(max(room, 1))  # noqa: SIM115
+        held = min(room // (2 * goal.nbytes), len(hops))
+        self._held = np.zeros((held, 2, len(goal)), self._dtype)
+
+    @cached_property
+    def _file(self) -> Any:
+        return TemporaryFile()
 
     def close(self) -> None:
-        self._file.close()
+        if self._rungs > len(self._held):
+            self._file.close()
 
     def add(self, trace: Iterable[Array]) -> None:
         """Add a block's readings, rung by rung. A flat array gives each node's row in those that follow."""
@@ -37,10 +45,12 @@ class Pool:
                 place = item
                 continue
             with self._lock:
-                changes = self._read(2 * rung, 0, np.zeros_like(previous))
+                is_held = rung < len(self._held)
+                changes = self._held[rung] if is_held else self._read(2 * rung, 0, np.zeros_like(previous))
                 add_changes(changes, previous, item, place, self._unit)
-                self._file.seek(rung * changes.nbytes)
-                self._file.write(changes.data)
+                if not is_held:
+                    self._file.seek((rung - len(self._held)) * changes.nbytes)
+                    self._file.write(changes.data)
                 del changes, item
                 rung += 1
                 self._rungs = max(self._rungs, rung)
@@ -66,6 +76,9 @@ class Pool:
         return times
 
     def _read(self, row: int, first: int, into: Array) -> Array:
-        self._file.seek((row * len(self._goal) + first) * self._dtype.itemsize)
-        self._file.readinto(into.data)
+        if (beyond := row - 2 * len(self._held)) < 0:
+            into[:] = self._held[row // 2, row % 2, first : first + len(into)]
+        else:
+            self._file.seek((beyond * len(self._goal) + first) * self._dtype.itemsize)
+            self._file.readinto(into.data)
         return into
