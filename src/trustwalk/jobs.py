@@ -37,6 +37,11 @@ def fresh_seed(seed: int | None) -> int:
     return seed
 
 
+def lengths_seed(seed: int | None, trusted: object) -> int:
+    """Return `seed`. The default is 0, so that an audit can repeat lengths, or with trusted accounts a fresh one."""
+    return fresh_seed(0 if seed is None and trusted is None else seed)
+
+
 class Job:
     """One stretch of parallel work.
 

@@ -108,6 +108,12 @@ class Records(Result):
         return dict(zip(table.column_names, table.columns, strict=True))
 
 
+def pair_columns(pairs: Array) -> Batch:
+    """Return rows of two nodes as the columns `source` and `target`."""
+    sources, targets = pairs.T.copy()
+    return {"source": Nodes(sources), "target": Nodes(targets)}
+
+
 def optional(values: Array) -> pa.Array:
     """Return a column of counts in which a negative one is missing."""
     return pa.array(values, mask=values < 0)

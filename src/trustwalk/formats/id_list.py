@@ -35,7 +35,7 @@ def read_ids(path: FilePath, graph: Graph, *, may_be_empty: bool = False) -> lis
 
 def find_ids(source: Source, graph: Graph, table: Sequence[Row], column: int = 0) -> list[Any]:
     """Return the graph's own label for the id in a column of each row."""
-    cells = pa.array(["".join(row.cells[column : column + 1]) for row in table], pa.large_string())
+    cells = pa.array([row.cell(column) for row in table], pa.large_string())
     try:
         return graph.labels.take(graph.labels.find_text(clean_ids(cells, guarded=source.ending == ".csv")))
     except UnknownIdError as error:
@@ -61,7 +61,7 @@ def _listed(source: Source, graph: Graph) -> list[Row]:
             names = [singular(cell) for cell in row.cells]
             if name := next((name for name in ID_NAMES if name in names), None):
                 column = names.index(name)
-                return [Row(line, [[*cells, *[""] * column][column]]) for line, cells in table[above + 1 :]]
+                return [Row(below.line, [below.cell(column)]) for below in table[above + 1 :]]
             if sum(map(bool, row.cells)) > 1 or is_known(row.cells[0], graph):
                 break
         if table and all(not any(row.cells[1:]) for row in table) and len(table[0].cells) > 1:

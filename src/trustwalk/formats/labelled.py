@@ -31,14 +31,14 @@ def read_labels(path: FilePath, graph: Graph) -> dict[Hashable, bool]:
     if name in (*_GENUINE, *_FAKE):
         meanings |= dict.fromkeys(_YES, name in _GENUINE) | dict.fromkeys(_NO, name in _FAKE)
     labels: dict[Hashable, bool] = {}
-    for account, (line, cells) in zip(find_ids(source, graph, table, column[0]), table, strict=True):
-        word = "".join(cells[column[1] : column[1] + 1]).lower().replace("\u2212", "-")
+    for account, row in zip(find_ids(source, graph, table, column[0]), table, strict=True):
+        word = row.cell(column[1]).lower().replace("\u2212", "-")
         if word not in meanings:
             raise source.error(
-                f"cannot tell whether {word!r} means genuine or fake: write genuine or fake, or +1 or -1", line
+                f"cannot tell whether {word!r} means genuine or fake: write genuine or fake, or +1 or -1", row.line
             )
         if labels.setdefault(account, meanings[word]) != meanings[word]:
-            raise source.error(f"the id {account!r} is labelled both genuine and fake", line)
+            raise source.error(f"the id {account!r} is labelled both genuine and fake", row.line)
     return labels
 
 

@@ -48,8 +48,8 @@ def _followed(source: Source) -> list[str]:
     )
     separator, first, column = next(places, (",", 1, 0))  # Early exports have no header.
     addresses = []
-    for line, cells in rows(source, separator, first):
-        if not ADDRESS.fullmatch(address := "".join(cells[column : column + 1]).removeprefix("'")):
-            raise source.error(f"{address[:80]!r} is not an address such as ann@example.org", line)
+    for row in rows(source, separator, first):
+        if not ADDRESS.fullmatch(address := row.cell(column).removeprefix("'")):
+            raise source.error(f"{address[:80]!r} is not an address such as ann@example.org", row.line)
         addresses.append(address)
     return addresses

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
+from trustwalk.errors import InputError
 from trustwalk.formats.edge_table import listed_graph, sided
 from trustwalk.formats.header import ReadOptions
 from trustwalk.formats.rows import lines
@@ -38,8 +39,10 @@ def read_matrix_market(source: Source, options: ReadOptions) -> Graph:
             raise ValueError(f"it declares {entries:,} entries and holds fewer: is it cut off?")
         check_declared(source, max(height, width))
         matrix = coo_array(mmread(io.BytesIO(text)))
+    except InputError:
+        raise
     except (ValueError, OverflowError) as error:
-        raise source.error(str(error).removeprefix(f"{source.name}: ")) from None
+        raise source.error(str(error)) from None
     ids, rows, columns, values = _numbered(source, height), matrix.row, matrix.col, matrix.data.real
     if height != width:
         ids, columns = pa.concat_arrays(sided(ids, _numbered(source, width))), columns + height

@@ -27,6 +27,10 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def cell(self, column: int) -> str:
+        """Return one cell, which is empty if the row ends before it."""
+        return self.cells[column] if column < len(self.cells) else ""
+
 
 def lines(source: Source) -> Iterator[str]:
     """Yield the lines, whether they end in LF, CRLF or CR."""

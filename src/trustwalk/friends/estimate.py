@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from trustwalk.errors import InputError, check_choice, check_count
-from trustwalk.formats.tables import Batch, Nodes
+from trustwalk.formats.tables import Batch
 from trustwalk.friends.methods import METHODS, ROUNDS
 from trustwalk.friends.network import Network
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
-from trustwalk.results import Result
+from trustwalk.results import Result, pair_columns
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,8 +30,7 @@ class CommonFriends(Result):
         return f"CommonFriends({len(self):,} pairs, {self.method})"
 
     def rows(self, start: int, stop: int) -> Batch:
-        sources, targets = self.pairs[start:stop].T.copy()
-        return {"source": Nodes(sources), "target": Nodes(targets), "estimate": self.estimate[start:stop].round(3)}
+        return {**pair_columns(self.pairs[start:stop]), "estimate": self.estimate[start:stop].round(3)}
 
     def summary(self) -> dict[str, Any]:
         means = {"mean_estimate": float(self.estimate.mean()), "mean_bytes": float(self.sent.mean())}

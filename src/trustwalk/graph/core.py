@@ -155,9 +155,8 @@ class Graph:
     def to_polars(self) -> Any:
         import polars
 
-        return polars.DataFrame(
-            self._columns(), schema=dict.fromkeys(self._columns(), polars.Object) if self.labels.mixed else None
-        )
+        columns = self._columns()
+        return polars.DataFrame(columns, schema=dict.fromkeys(columns, polars.Object) if self.labels.mixed else None)
 
     def _columns(self) -> dict[str, list[Any]]:
         names = {"friends": ("user", "friend"), "follows": ("follower", "followee")}.get(

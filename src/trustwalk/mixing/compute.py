@@ -9,7 +9,7 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import fresh_seed
+from trustwalk.jobs import lengths_seed
 from trustwalk.mixing.layout import kind_of
 from trustwalk.mixing.learned.model import LengthModel
 from trustwalk.mixing.learned.training import LEARNERS, Training, predict_lengths
@@ -77,7 +77,7 @@ def mixing_times(
     [2, 2, 3, 4]
     """
     epsilons, kind = check_epsilons(epsilon), kind_of(walk, lazy)
-    seed = fresh_seed(0 if seed is None and trusted is None else seed)
+    seed = lengths_seed(seed, trusted)
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
     wanted, good = graph.select(nodes), None if trusted is None else graph.select_trusted(trusted)

@@ -13,7 +13,7 @@ from trustwalk.curves import mean_within
 from trustwalk.errors import InputError
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import Job, fresh_seed
+from trustwalk.jobs import Job, lengths_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
 from trustwalk.mixing.blocks import in_lanes
@@ -79,7 +79,7 @@ def audit_relays(
     Entropies are exact for `nodes` and on small graphs. Otherwise they are exact for a sample, and
     estimated for the rest.
     """
-    asked, seed = graph.select(nodes), fresh_seed(0 if seed is None and options.get("trusted") is None else seed)
+    asked, seed = graph.select(nodes), lengths_seed(seed, options.get("trusted"))
     plan = base_plan(graph, policy, seed, threads, options)
     ends, slow, rng = (
         Ends(graph.mutual, plan.sampler.kind),

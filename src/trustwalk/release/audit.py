@@ -9,11 +9,11 @@ import numpy as np
 
 from trustwalk.curves import mean_within
 from trustwalk.errors import InputError
-from trustwalk.formats.tables import Batch, Nodes
+from trustwalk.formats.tables import Batch
 from trustwalk.graph.core import Graph
 from trustwalk.graph.csr import Csr
 from trustwalk.graph.labels import UnknownIdError
-from trustwalk.jobs import Job, fresh_seed
+from trustwalk.jobs import Job, lengths_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
 from trustwalk.mixing.blocks import in_lanes
@@ -21,7 +21,7 @@ from trustwalk.mixing.exact import affordable
 from trustwalk.mixing.layout import chain_of
 from trustwalk.release.measures import BLOCK_LINKS, posteriors, utility_losses
 from trustwalk.release.perturb import release_plan
-from trustwalk.results import Result
+from trustwalk.results import Result, pair_columns
 from trustwalk.walks.policies import LengthOptions, Plan, slowness
 
 UTILITY_HOPS = (1, 3, 5, 10)
@@ -47,8 +47,7 @@ class ReleaseAudit(Result):
         return f"ReleaseAudit({self.findings['links']['all']['kept']:.1%} of real links kept)"
 
     def rows(self, start: int, stop: int) -> Batch:
-        sources, targets = self.links[start:stop].T.copy()
-        return {"source": Nodes(sources), "target": Nodes(targets), "posterior": self.posterior[start:stop]}
+        return {**pair_columns(self.links[start:stop]), "posterior": self.posterior[start:stop]}
 
     def summary(self) -> dict[str, Any]:
         return {**self.findings, **self.plan.summary(np.arange(self.graph.node_count))}
@@ -69,7 +68,7 @@ def audit_release(
     Both cover all of `nodes` and their links, or all of a small graph. Otherwise they cover a sample.
     Slow nodes are the slowest 1% of those whose links were not withheld.
     """
-    seed = fresh_seed(0 if seed is None and options.get("trusted") is None else seed)
+    seed = lengths_seed(seed, options.get("trusted"))
     csr, new, asked = graph.walkable(), _aligned(graph, released), graph.select(nodes)
     (plan, hidden), rng = release_plan(graph, policy, seed, threads, options), np.random.default_rng(seed)
     hops, chain = np.where(hidden, plan.sampler.hops, -1), chain_of(csr)

@@ -8,12 +8,12 @@ from typing import Any, Unpack
 import numpy as np
 
 from trustwalk.errors import InputError, check_choice
-from trustwalk.formats.tables import Batch, Nodes
+from trustwalk.formats.tables import Batch
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.privacy import add_pairs, choose_links, shuffle_pairs
-from trustwalk.results import Result
+from trustwalk.results import Result, pair_columns
 from trustwalk.secret import secret_words
 from trustwalk.walks.policies import LengthOptions, Plan, plan_walks
 
@@ -42,7 +42,7 @@ class Release(Result):
         return Graph.from_nodes(self.graph.labels, self.pairs[:, 0], self.pairs[:, 1], edges="friends")
 
     def rows(self, start: int, stop: int) -> Batch:
-        return {"source": Nodes(self.pairs[start:stop, 0].copy()), "target": Nodes(self.pairs[start:stop, 1].copy())}
+        return pair_columns(self.pairs[start:stop])
 
     def summary(self) -> dict[str, Any]:
         csr = self.graph.mutual
