@@ -6,8 +6,8 @@ import numpy as np
 
 import trustwalk as tw
 from benchmarks.common import core_sample, data, distribution, load, matrix, path_of, plot, table, tabled, timed
-from trustwalk.sybil import baselines
-from trustwalk.sybil.rank import METHODS
+from trustwalk.ranking import baselines
+from trustwalk.ranking.rank import METHODS
 from trustwalk.sybil.routes import Routes
 from trustwalk.walks.policies import plan_walks
 

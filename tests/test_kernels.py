@@ -8,7 +8,7 @@ import twins
 import trustwalk as tw
 from trustwalk.kernels import chains, exact, landmarks, structure, walks
 from trustwalk.kernels.lanes import LANES, new_block
-from trustwalk.mixing.blocks import Block
+from trustwalk.markov.blocks import Block
 from trustwalk.mixing.layout import lay_out
 
 

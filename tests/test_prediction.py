@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import trustwalk as tw
 from trustwalk.jobs import Job
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.learned import features, paper, training
 from trustwalk.mixing.problem import Problem
 from trustwalk.resources import Resources

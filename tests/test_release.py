@@ -8,7 +8,7 @@ import twins
 
 import trustwalk as tw
 from trustwalk.jobs import Job
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.chains import chain_of
 from trustwalk.release.measures import posteriors
 
 

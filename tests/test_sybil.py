@@ -7,9 +7,9 @@ import trustwalk as tw
 from trustwalk.curves import auc
 from trustwalk.kernels import landmarks, routes, walks
 from trustwalk.kernels.lanes import new_block
-from trustwalk.mixing import circles
-from trustwalk.sybil.attacks import ATTACKS
-from trustwalk.sybil.rank import METHODS
+from trustwalk.ranking import circles
+from trustwalk.ranking.attacks import ATTACKS
+from trustwalk.ranking.rank import METHODS
 from trustwalk.sybil.routes import Routes
 from trustwalk.walks.policies import plan_walks
 

@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from trustwalk.mixing.learned.model import read_model as read_model
     from trustwalk.mixing.saved import read_lengths as read_lengths
     from trustwalk.mixing.times import MixingTimes as MixingTimes
+    from trustwalk.ranking.attacks import plant_fakes as plant_fakes
+    from trustwalk.ranking.evaluate import Evaluation as Evaluation
+    from trustwalk.ranking.evaluate import evaluate_ranking as evaluate_ranking
+    from trustwalk.ranking.rank import Ranking as Ranking
+    from trustwalk.ranking.rank import rank_accounts as rank_accounts
     from trustwalk.relay.audit import RelayAudit as RelayAudit
     from trustwalk.relay.audit import audit_relays as audit_relays
     from trustwalk.relay.pick import Circuits as Circuits
@@ -36,11 +41,6 @@ if TYPE_CHECKING:
     from trustwalk.report.page import write_report as write_report
     from trustwalk.sybil.admit import Admission as Admission
     from trustwalk.sybil.admit import admit_accounts as admit_accounts
-    from trustwalk.sybil.attacks import plant_fakes as plant_fakes
-    from trustwalk.sybil.evaluate import Evaluation as Evaluation
-    from trustwalk.sybil.evaluate import evaluate_ranking as evaluate_ranking
-    from trustwalk.sybil.rank import Ranking as Ranking
-    from trustwalk.sybil.rank import rank_accounts as rank_accounts
     from trustwalk.walks.sample import Walks as Walks
     from trustwalk.walks.sample import sample_walks as sample_walks
 
@@ -65,9 +65,9 @@ _HOMES = {
     "release.perturb": ["Release", "release_graph"],
     "report.page": ["write_report"],
     "sybil.admit": ["Admission", "admit_accounts"],
-    "sybil.attacks": ["plant_fakes"],
-    "sybil.evaluate": ["Evaluation", "evaluate_ranking"],
-    "sybil.rank": ["Ranking", "rank_accounts"],
+    "ranking.attacks": ["plant_fakes"],
+    "ranking.evaluate": ["Evaluation", "evaluate_ranking"],
+    "ranking.rank": ["Ranking", "rank_accounts"],
     "walks.sample": ["Walks", "sample_walks"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -109,7 +109,7 @@ def evaluate(
     inputs = source.graph, labels, trusted
     output.check(tw.Evaluation, *inputs)
     if save_graph is not None:
-        from trustwalk.sybil.attacks import Planted
+        from trustwalk.ranking.attacks import Planted
 
         if len(attack or ()) != 1:
             raise InputError("--save-graph needs exactly one --attack")

@@ -12,7 +12,7 @@ import numpy as np
 from trustwalk.friends.network import BY_PATH, EVEN, Network
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
-from trustwalk.mixing.blocks import in_lanes
+from trustwalk.markov.blocks import in_lanes
 from trustwalk.protocols import coordinates, fdist, psi, sketch
 from trustwalk.protocols.bloom import BloomExchange
 from trustwalk.protocols.exchange import Context, id_bytes

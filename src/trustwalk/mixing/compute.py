@@ -10,7 +10,7 @@ from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import lengths_seed
-from trustwalk.mixing.layout import kind_of
+from trustwalk.markov.chains import kind_of
 from trustwalk.mixing.learned.model import LengthModel
 from trustwalk.mixing.learned.training import LEARNERS, Training, predict_lengths
 from trustwalk.mixing.problem import Problem

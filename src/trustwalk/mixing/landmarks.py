@@ -19,10 +19,11 @@ from trustwalk.checkpoints import Checkpoint
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import Block
-from trustwalk.mixing.ladder import rungs
+from trustwalk.markov.blocks import Block
+from trustwalk.markov.draws import draw
+from trustwalk.markov.ladder import rungs
 from trustwalk.mixing.pool import MARGIN, Pool
-from trustwalk.mixing.strata import STRATA, Strata, draw, embed, stratify
+from trustwalk.mixing.strata import STRATA, Strata, embed, stratify
 from trustwalk.resources import Resources
 
 _MOST_WAVES = 16

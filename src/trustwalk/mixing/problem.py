@@ -9,7 +9,7 @@ import numpy as np
 from trustwalk.checkpoints import Checkpoint
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
-from trustwalk.mixing.blocks import block_bytes
+from trustwalk.markov.blocks import block_bytes
 from trustwalk.mixing.exact import exact, is_cheap
 from trustwalk.mixing.landmarks import Plan, estimate
 from trustwalk.mixing.layout import Layout, lay_out

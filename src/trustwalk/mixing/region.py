@@ -11,11 +11,11 @@ from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import Block
-from trustwalk.mixing.circles import circle_chain, trusted_law
-from trustwalk.mixing.ladder import rungs
+from trustwalk.markov.blocks import Block
+from trustwalk.markov.draws import draw
+from trustwalk.markov.ladder import rungs
 from trustwalk.mixing.layout import Layout
-from trustwalk.mixing.strata import draw
+from trustwalk.ranking.circles import circle_chain, trusted_law
 
 _FIRST_HOPS, _MOST_HOPS = 8, 2000
 _LEVEL = 0.03  # The walks have levelled out once the usual value moves by less than this share from rung to rung.

@@ -8,7 +8,8 @@ from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.landmarks import project_groups
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import Block
+from trustwalk.markov.blocks import Block
+from trustwalk.markov.draws import draw
 
 STRATA = 256
 _POOL = 32 * STRATA
@@ -34,12 +35,6 @@ class Strata(NamedTuple):
         nodes, weights = self.nodes[picks], self.weights[picks] / self.weights[picks].mean()
         dealt = np.arange(STRATA).reshape(LANES // 2, -1, 2).transpose(1, 0, 2).reshape(-1, LANES)
         return [(nodes[block], weights[block]) for block in dealt]
-
-
-def draw(law: Array, count: int, rng: np.random.Generator) -> Array:
-    """Draw nodes in proportion to `law`, at even steps through its running sum."""
-    running = np.cumsum(law, dtype=np.float64)
-    return np.asarray(np.searchsorted(running, (np.arange(count) + rng.random()) / count * running[-1], "right"))
 
 
 def embed(chain: Chain, rng: np.random.Generator, job: Job) -> Array:

@@ -16,7 +16,7 @@ from trustwalk.graph.core import Graph
 from trustwalk.jobs import Job, lengths_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import in_lanes
+from trustwalk.markov.blocks import in_lanes
 from trustwalk.mixing.exact import affordable
 from trustwalk.mixing.times import STATUSES
 from trustwalk.relay.entropy import Ends, read_sketch, surprise

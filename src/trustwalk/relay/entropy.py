@@ -10,8 +10,8 @@ from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import followed
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.blocks import followed
+from trustwalk.markov.chains import chain_of
 
 
 def surprise(chances: Array) -> Array:

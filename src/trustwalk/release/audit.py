@@ -16,9 +16,9 @@ from trustwalk.graph.labels import UnknownIdError
 from trustwalk.jobs import Job, lengths_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import in_lanes
+from trustwalk.markov.blocks import in_lanes
+from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.exact import affordable
-from trustwalk.mixing.layout import chain_of
 from trustwalk.release.measures import BLOCK_LINKS, posteriors, utility_losses
 from trustwalk.release.perturb import release_plan
 from trustwalk.results import Result, pair_columns

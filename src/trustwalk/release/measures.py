@@ -8,7 +8,7 @@ from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.lanes import LANES
-from trustwalk.mixing.blocks import Block, followed
+from trustwalk.markov.blocks import Block, followed
 
 BLOCK_LINKS = LANES // 4  #: Each link takes a lane for each end, with the link and without.
 

@@ -11,13 +11,13 @@ from trustwalk.errors import InputError
 from trustwalk.friends.evaluate import FriendsEvaluation
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.times import CAPPED, OK, MixingTimes
+from trustwalk.ranking.evaluate import Evaluation
+from trustwalk.ranking.rank import SUSPECT, UNKNOWN, VERDICTS, Ranking
 from trustwalk.relay.audit import RelayAudit
 from trustwalk.release.audit import ReleaseAudit
 from trustwalk.report import findings
 from trustwalk.report.plots import Plot, bins_for, shares_under
 from trustwalk.results import Result
-from trustwalk.sybil.evaluate import Evaluation
-from trustwalk.sybil.rank import SUSPECT, UNKNOWN, VERDICTS, Ranking
 
 _SHOWN = 20
 

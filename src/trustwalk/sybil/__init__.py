@@ -1,1 +1,1 @@
-"""Catching fake accounts: ranking, SybilLimit, and attacks to test them with."""
+"""SybilLimit: one verifier judges accounts by where random routes end."""

@@ -6,8 +6,8 @@ from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import new_block
 from trustwalk.kernels.walks import move_mass
-from trustwalk.mixing.blocks import in_lanes
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.blocks import in_lanes
+from trustwalk.markov.chains import chain_of
 from trustwalk.sampler import Sampler
 
 

@@ -10,8 +10,8 @@ from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
+from trustwalk.markov.chains import kind_of
 from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, mixing_times
-from trustwalk.mixing.layout import kind_of
 from trustwalk.mixing.times import ISOLATED, OK, STATUSES, MixingTimes, basis_of
 from trustwalk.results import tally
 from trustwalk.sampler import Sampler

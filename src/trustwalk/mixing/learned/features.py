@@ -13,7 +13,7 @@ from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain, hop
 from trustwalk.kernels.lanes import LANES, new_block
 from trustwalk.kernels.learning import add_products, fill_signs, hash_texts
-from trustwalk.mixing.blocks import followed, hopped
+from trustwalk.markov.blocks import followed, hopped
 
 SKETCH_COLUMNS = 9
 

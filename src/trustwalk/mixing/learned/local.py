@@ -4,7 +4,7 @@ import numpy as np
 
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.learned.features import Sketch, blur, id_hashes, label_features, shape_features
 from trustwalk.mixing.learned.model import LengthModel, with_guess
 from trustwalk.mixing.problem import Problem

@@ -15,7 +15,7 @@ from trustwalk.graph.core import Graph
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.learning import descend
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.learned.bounds import bounded
 from trustwalk.mixing.learned.features import SKETCH_COLUMNS, Sketch, id_hashes, label_features, shape_features
 

@@ -15,8 +15,8 @@ from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.lanes import LANES
 from trustwalk.kernels.learning import descend, keep_nearest
-from trustwalk.mixing.blocks import hopped
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.blocks import hopped
+from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.problem import Problem
 from trustwalk.sampler import Sampler
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from trustwalk.errors import InputError, check_count
 from trustwalk.kernels.chains import Array
-from trustwalk.mixing.circles import mixing_hops
 from trustwalk.mixing.learned import paper
 from trustwalk.mixing.learned.bounds import bounded, calibrate
 from trustwalk.mixing.learned.local import fit_local
 from trustwalk.mixing.learned.model import MOST_HOPS, LengthModel
 from trustwalk.mixing.problem import SMALL_COMPONENT, Problem
+from trustwalk.ranking.circles import mixing_hops
 from trustwalk.sampler import Sampler
 
 LEARNERS = {"local": 20_000, "forest": 500, "knn": 500}  #: With each one's default number of training nodes.

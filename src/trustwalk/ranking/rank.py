@@ -15,11 +15,11 @@ from trustwalk.graph.core import Graph
 from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.spreading import best_neighbours
+from trustwalk.ranking import baselines
+from trustwalk.ranking.cut import find_cut
+from trustwalk.ranking.overlap import overlap
 from trustwalk.resources import Resources
 from trustwalk.results import Result, optional, tally, words
-from trustwalk.sybil import baselines
-from trustwalk.sybil.cut import find_cut
-from trustwalk.sybil.overlap import overlap
 
 BASELINES: dict[str, Callable[..., Array]] = {
     method.__name__: method for method in (baselines.sybilrank, baselines.sybilscar, baselines.pagerank, baselines.hops)

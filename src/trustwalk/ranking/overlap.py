@@ -10,12 +10,12 @@ from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.landmarks import add_clipped
 from trustwalk.kernels.lanes import LANES, new_block
 from trustwalk.kernels.structure import IN, OUT
-from trustwalk.mixing.blocks import Block, block_bytes
-from trustwalk.mixing.circles import circle_chain, mixing_hops, trusted_law
-from trustwalk.mixing.ladder import rungs
-from trustwalk.mixing.strata import draw
+from trustwalk.markov.blocks import Block, block_bytes
+from trustwalk.markov.draws import draw
+from trustwalk.markov.ladder import rungs
+from trustwalk.ranking.baselines import indicator, pagerank
+from trustwalk.ranking.circles import circle_chain, mixing_hops, trusted_law
 from trustwalk.resources import Resources
-from trustwalk.sybil.baselines import indicator, pagerank
 
 _BLOCKS = 2
 _CEILING = 4  # One landmark's say. Without it, trust that is trapped among fakes would lift them.

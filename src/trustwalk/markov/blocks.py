@@ -8,7 +8,7 @@ from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain, hop, merge_rows
 from trustwalk.kernels.landmarks import find_settled, mean_of_rows, read_rows
 from trustwalk.kernels.lanes import LANES, new_block
-from trustwalk.mixing.ladder import leap_series
+from trustwalk.markov.ladder import leap_series
 
 # These three are shares of epsilon. Each moves a length by far less than its sampling error.
 _LEAP_ERROR = 0.002

@@ -11,7 +11,7 @@ from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array, Chain
 from trustwalk.kernels.circles import find_circles, weigh_edges
-from trustwalk.mixing.layout import chain_of
+from trustwalk.markov.chains import chain_of
 
 _SIDE = 0.04  # The weight of an edge in a triangle, but outside the largest circle of one end.
 _BARE = 0.002  # Of an edge in no triangle.

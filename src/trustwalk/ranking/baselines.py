@@ -6,7 +6,7 @@ from trustwalk.errors import InputError
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.spreading import sweep_ranks
-from trustwalk.mixing.circles import mixing_hops
+from trustwalk.ranking.circles import mixing_hops
 
 _MOST_SWEEPS = 10_000
 

@@ -11,9 +11,9 @@ from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
+from trustwalk.ranking.attacks import ATTACKS, FOLLOW_ATTACK, plant_fakes
+from trustwalk.ranking.rank import GENUINE, METHODS, rank_accounts
 from trustwalk.results import Records
-from trustwalk.sybil.attacks import ATTACKS, FOLLOW_ATTACK, plant_fakes
-from trustwalk.sybil.rank import GENUINE, METHODS, rank_accounts
 
 _TRUSTED_SHARE = 0.2
 _SCAR_FORMS = [{"rounds": rounds, "keep": keep} for rounds in (5, 10, 20) for keep in (False, True)]

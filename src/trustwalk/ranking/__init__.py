@@ -1,0 +1,1 @@
+"""Scores and verdicts for accounts, and the attacks that put them to the test."""
