@@ -7,6 +7,7 @@ from benchmarks.common import OUT, command, core_sample, load, matrix, path_of, 
 from benchmarks.mixing import truth_of
 from trustwalk.mixing.learned.paper import Laws, fit_forest
 from trustwalk.mixing.problem import Problem
+from trustwalk.mixing.trusted import Region
 from trustwalk.resources import Resources
 
 GRAPHS = ("facebook1", "epinions", "twitter", "dblp", "slashdot", "generated")
@@ -75,7 +76,9 @@ def speed():
         step.data /= np.repeat(graph.mutual.degrees, graph.mutual.degrees)
         train, batch = core_sample(graph, 100), core_sample(graph, 250, 1)
         forest = fit_forest(
-            Laws(Problem(graph, "simple", None, (0.25,), 2000, 0, Resources(2)), 3, None), train, times.length[0, train]
+            Laws(Problem(Region(graph), "simple", (0.25,), 2000, 0, Resources(2)), 3, None),
+            train,
+            times.length[0, train],
         )
         plain = timed(lambda forest=forest, step=step, batch=batch: forest.predict(step[batch] @ step @ step))[0] / len(
             batch

@@ -12,6 +12,7 @@ from trustwalk.jobs import Job
 from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.learned import features, paper, training
 from trustwalk.mixing.problem import Problem
+from trustwalk.mixing.trusted import Region
 from trustwalk.resources import Resources
 
 
@@ -20,8 +21,8 @@ def model(social):
     return tw.mixing_times(social, method="local", nodes=range(300)).model
 
 
-def problem_of(graph, trusted=None):
-    return Problem(graph, "simple", trusted, (0.25,), 2000, 0, Resources(2))
+def problem_of(graph):
+    return Problem(Region(graph), "simple", (0.25,), 2000, 0, Resources(2))
 
 
 @pytest.mark.parametrize("walks", [None, 300])
@@ -66,9 +67,15 @@ def test_asked_nodes_are_never_labelled(social, monkeypatch):
     assert len(solved) == 900 and min(solved) >= 2000
 
 
-def test_trusted_training_keeps_away_from_fakes(social):
+def test_trusted_training_keeps_away_from_fakes(social, monkeypatch):
     planted = tw.plant_fakes(social, "few", fakes=3000, strikes=5)
-    drawn = training._draw(problem_of(planted.graph, planted.graph.select(planted.trusted)), np.ones(6000, bool), 500)
+    solved = []
+    solve = Problem.solve
+    monkeypatch.setattr(
+        Problem, "solve", lambda self, nodes, method: solved.append(nodes) or solve(self, nodes, method)
+    )
+    tw.mixing_times(planted.graph, method="knn", training=100, trusted=planted.trusted, seed=0)
+    drawn = solved[0]
     assert len(drawn) == 500 and np.mean(drawn >= 3000) < 0.03
 
 

@@ -27,7 +27,6 @@ def lane_deficits(block: Array, mass: Array, scratch: Array, sums: Array) -> Non
 @kernel
 def exact_lengths(
     chain: Chain,
-    goal: Array,
     bounds: Array,
     starts: Array,
     components: Array,
@@ -39,7 +38,7 @@ def exact_lengths(
     done: Array,
     stop: Array,
 ) -> None:
-    """Set `lengths[k, start]` to the first hop whose distance from `goal` is under `limits[k]`, if there is one.
+    """Set `lengths[k, start]` to the first hop whose distance from mixed is under `limits[k]`, if there is one.
 
     `starts` are grouped by their `components`, and `limits` fall. Component c holds the rows from
     `bounds[c]` to `bounds[c + 1]`. A lane that is done takes the next start of its component.
@@ -51,8 +50,8 @@ def exact_lengths(
         component = components[queued]
         first = bounds[component]
         part = rows_of(chain, first, bounds[component + 1])
-        aim, volume = goal[first : bounds[component + 1]], 0.0
-        for mass in aim:
+        volume = 0.0
+        for mass in part.mass:
             volume += mass
         for lane in range(LANES):
             owner[lane] = -1
@@ -76,12 +75,12 @@ def exact_lengths(
                     if owner[lane] >= 0 and hops[lane] == 0:
                         row = owner[lane] - first
                         block[row, lane] = volume / part.mass[row]
-                        while reached[lane] < len(limits) and 1 - aim[row] / volume < limits[reached[lane]]:
+                        while reached[lane] < len(limits) and 1 - part.mass[row] / volume < limits[reached[lane]]:
                             lengths[reached[lane], owner[lane]] = 0
                             reached[lane] += 1
             hop(part, block, spare, block, 1.0, 0.0, 0.0)
             block, spare = spare, block
-            lane_deficits(block, aim, scratch, sums)
+            lane_deficits(block, part.mass, scratch, sums)
             for lane in range(LANES):
                 if owner[lane] < 0:
                     continue

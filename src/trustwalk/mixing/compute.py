@@ -1,6 +1,7 @@
 """The ways in to local mixing times, computed or predicted."""
 
 from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -10,11 +11,14 @@ from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
 from trustwalk.jobs import lengths_seed
+from trustwalk.kernels.chains import Array
 from trustwalk.markov.chains import kind_of
 from trustwalk.mixing.learned.model import LengthModel
 from trustwalk.mixing.learned.training import LEARNERS, Training, predict_lengths
 from trustwalk.mixing.problem import Problem
-from trustwalk.mixing.times import CAPPED, ISOLATED, OK, PERIODIC, MixingTimes
+from trustwalk.mixing.statuses import CAPPED, OK, PERIODIC
+from trustwalk.mixing.times import MixingTimes
+from trustwalk.mixing.trusted import Region, find_region
 from trustwalk.resources import Resources
 
 METHODS = ("auto", "exact", "landmarks", *LEARNERS)
@@ -61,8 +65,9 @@ def mixing_times(
     `epsilon` of its component's stationary law. `exact` follows each start's law. `landmarks`
     estimates all nodes at once, with bounds. `auto` is exact where that is cheap. A `lazy` walk
     stays put half the time, so it mixes on bipartite components too, and the `metropolis` walk favours
-    no hubs. With `trusted` accounts, walks need only mix over their region, so that fakes cannot poison
-    the lengths. The default `seed` is 0, or with `trusted` a fresh one.
+    no hubs. With `trusted` accounts, lengths are those of the graph without the accounts that ranking finds
+    `suspect` and those that are `cut_off`, so that a crowd of fakes cannot poison them. The default `seed` is 0,
+    or with `trusted` a fresh one.
 
     `local`, `forest` and `knn` predict lengths from each node's neighbourhood of `hops` hops (3), having
     learned from `training` other nodes. The last two may estimate that neighbourhood from `feature_walks`
@@ -80,28 +85,59 @@ def mixing_times(
     seed = lengths_seed(seed, trusted)
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
-    wanted, good = graph.select(nodes), None if trusted is None else graph.select_trusted(trusted)
-    problem, csr = (
-        Problem(graph, kind, good, epsilons, max_length, seed, Resources.of(threads, memory, cluster, checkpoints)),
-        graph.walkable(),
-    )
-    learning, landmarks = Training(method, hops, training, feature_walks), 0
+    wanted = graph.select(nodes)
+    good = None if trusted is None else graph.select_trusted(trusted)
+    resources = Resources.of(threads, memory, cluster, checkpoints)
+    graph.walkable()
+    problem = Problem(Region(graph, good), kind, epsilons, max_length, seed, resources)
+    learning = Training(method, hops, training, feature_walks)
     if model is not None:
         if method not in ("auto", "local") or (trusted, hops, training, feature_walks) != (None,) * 4:
             raise InputError("a model is already trained, so it takes no other method, trusted accounts or training")
-        method, found = "local", model.checked(epsilons, kind).predict(graph, wanted, threads)[:, None]
-        found[:, :, csr.degrees[wanted] == 0] = -1
-    elif method in LEARNERS:
-        found, model = predict_lengths(problem, wanted, learning, spare=nodes is not None)
-    elif (hops, training, feature_walks) != (None,) * 3:
+        found = model.checked(epsilons, kind).predict(graph, wanted, threads)[:, None]
+        return _table(problem, wanted, found, "local", model=model)
+    if method not in LEARNERS and (hops, training, feature_walks) != (None,) * 3:
         raise InputError(f"--hops, --training and --feature-walks are for the methods {', '.join(LEARNERS)}")
-    else:
-        found, landmarks = problem.solve(wanted, method)
-        method = "landmarks" if landmarks else "exact"
-    found = np.where(found[1] <= max_length, np.minimum(found, max_length), -1)
+    if good is not None:
+        problem.check_room()  # Before ranking takes its time. No region needs more than the whole graph.
+        problem = replace(problem, region=find_region(graph, good, seed, resources))
+    if method in LEARNERS:
+        found, model = predict_lengths(problem, wanted, learning, spare=nodes is not None)
+        return _table(problem, wanted, found, method, model=model)
+    return computed_times(problem, wanted, method)
+
+
+def computed_times(problem: Problem, wanted: Array, method: str = "auto") -> MixingTimes:
+    """Return the lengths of the nodes `wanted` in a region that is already found, with no predictor."""
+    found, landmarks = problem.solve(wanted, method)
+    return _table(problem, wanted, found, "landmarks" if landmarks else "exact", landmarks=landmarks)
+
+
+def _table(
+    problem: Problem, wanted: Array, found: Array, method: str, *, landmarks: int = 0, model: LengthModel | None = None
+) -> MixingTimes:
+    """Give each node its status, and keep its low, estimated and high length only if that is `ok`."""
+    region = problem.region
+    standing = region.status()[wanted]
+    has_length = (standing == OK) & (found[1] >= 0) & (found[1] <= problem.max_length)
+    found = np.where(has_length, np.minimum(found, problem.max_length), -1)
     found.flags.writeable = False
-    status = np.where(found[1] >= 0, OK, np.where(csr.degrees[wanted] == 0, ISOLATED, CAPPED)).astype(np.uint8)
+    status = np.where((standing == OK) & ~has_length, CAPPED, standing).astype(np.uint8)
     if (status == CAPPED).any():
-        status[(status == CAPPED) & problem.hopeless[:, csr.components.of_node[wanted]]] = PERIODIC
-    low, length, high = found
-    return MixingTimes(graph, wanted, epsilons, low, length, high, status, kind, good, method, landmarks, seed, model)
+        status[(status == CAPPED) & problem.hopeless[:, region.csr.components.of_node[wanted]]] = PERIODIC
+    return MixingTimes(
+        graph=region.whole,
+        nodes=wanted,
+        epsilons=problem.epsilons,
+        low=found[0],
+        length=found[1],
+        high=found[2],
+        status=status,
+        kind=problem.kind,
+        region=region,
+        basis=region.basis(problem.kind),
+        method=method,
+        landmarks=landmarks,
+        seed=problem.seed,
+        model=model,
+    )

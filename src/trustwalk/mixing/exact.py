@@ -32,7 +32,7 @@ def exact(
         np.empty((len(epsilons), len(layout.order)), np.int32),
     )
     # A distance of exactly epsilon, as symmetric graphs have, must not pass by a rounding error.
-    limits = np.array(epsilons) - 8 * np.finfo(layout.goal.dtype).eps * np.maximum(epsilons, 0.1)
+    limits = np.array(epsilons) - 8 * np.finfo(layout.chain.mass.dtype).eps * np.maximum(epsilons, 0.1)
     rising = np.sort(starts)
     components = np.searchsorted(layout.bounds, rising, "right") - 1
     turns = components + (np.arange(len(starts)) - np.searchsorted(components, components)) // LANES
@@ -63,8 +63,8 @@ def _follow(shared: tuple[Layout, Array, int], starts: Array, job: Job) -> Array
         np.searchsorted(layout.bounds, starts, "right") - 1,
         np.full((len(limits), len(layout.order)), -1, np.int32),
     )
-    blocks = [new_block(np.diff(layout.bounds)[components].max(), layout.goal.dtype) for _ in range(2)]
-    walk = layout.chain, layout.goal, layout.bounds
+    blocks = [new_block(np.diff(layout.bounds)[components].max(), layout.chain.mass.dtype) for _ in range(2)]
+    walk = layout.chain, layout.bounds
     exact_lengths(*walk, starts, components, limits, max_length, blocks[0], blocks[1], lengths, job.done, job.stop)
     job.check()
     return lengths[:, starts]

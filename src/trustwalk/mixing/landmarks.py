@@ -29,6 +29,7 @@ from trustwalk.resources import Resources
 _MOST_WAVES = 16
 _FEW_DECIDE = 0.05  # Under this epsilon a few landmarks hold most of each sum, and one wave misjudges its error.
 _PROBES = 63
+_OVERSHOOT = 0.4  # A block goes this share of the way past epsilon, since its own readings are noisier than the pool's.
 _AIM_HOPS, _AIM_SHARE = 0.5, 0.03  # Landmarks are added until the RMSE is under the larger of these.
 
 
@@ -37,47 +38,28 @@ class Plan:
     """All that a block needs beside its landmarks."""
 
     chain: Chain
-    goal: Array  #: The mass of the law that walks should reach.
     epsilon: float  #: The smallest one asked for.
     hops: Sequence[int]
     probes: Array
 
     @classmethod
-    def of(cls, chain: Chain, goal: Array, epsilon: float, max_length: int, rng: np.random.Generator) -> "Plan":
-        return cls(chain, goal, epsilon, rungs(max_length), draw(goal, _PROBES, rng))
+    def of(cls, chain: Chain, epsilon: float, max_length: int, rng: np.random.Generator) -> "Plan":
+        return cls(chain, epsilon, rungs(max_length), draw(chain.mass, _PROBES, rng))
 
     def follow(self, landmarks: Array, weights: Array | float, job: Job) -> Iterator[tuple[Array, Array]]:
         """Yield a block's readings and each node's row in them, rung by rung, until all are well mixed."""
         block = Block(self.chain, self.epsilon, job.check)
-        volume = float(self.goal.sum(dtype=np.float64))
-        block.start_at(landmarks, volume, weights)
-        # In the end trust is spread over the whole component, and every distance is `floor`.
-        floor, whole = 1 - volume / self.chain.mass.sum(dtype=np.float64), block.weights.sum()
-        enough = self.epsilon - 0.4 * min(self.epsilon - (floor if floor < self.epsilon else 0), 1 - self.epsilon)
-        before = None
+        block.start_at(landmarks, float(self.chain.mass.sum(dtype=np.float64)), weights)
+        distance = self.epsilon - _OVERSHOOT * min(self.epsilon, 1 - self.epsilon)
+        enough = np.float64(distance) * block.weights.sum()
         for hops in self.hops:
             block.advance(hops)
             readings = block.read()
             yield readings, block.place
-            if readings[0].max() < enough * whole:
+            if readings[0].max() < enough:
                 return
-            if floor >= self.epsilon:
-                now = hops, readings[0, block.place] / whole
-                if before and not self._hopeful(before, now, enough):
-                    return
-                before = now
             del readings
             block.merge_settled(self.probes)
-
-    def _hopeful(self, before: tuple[int, Array], now: tuple[int, Array], enough: float) -> bool:
-        """Say whether a node could still mix, at twice its present pace, before the trusted region has drained."""
-        hops, distances = now
-        pace = (before[1] - distances) / (hops - before[0])
-        bulk, draining = np.median(distances[self.probes]), -np.median(pace[self.probes])
-        if draining <= 0:
-            return True
-        left = min(self.hops[-1] - hops, (self.epsilon - bulk) / draining)
-        return bool(((distances >= enough) & (pace > 0) & (distances - 2 * pace * left < self.epsilon)).any())
 
 
 def estimate(
@@ -95,7 +77,7 @@ def estimate(
     job, waves = Job("Landmarks", STRATA, resources.threads), 1 if plan.epsilon >= _FEW_DECIDE else 2
     kept = checkpoint.load("strata") or checkpoint.keep("strata", _strata(plan, rng, resources, job))
     strata, done = Strata(*kept), 0
-    with closing(Pool(plan.goal, plan.hops, room)) as pool:
+    with closing(Pool(plan.chain.mass, plan.hops, room)) as pool:
 
         def add(name: str, trace: Iterable[Array]) -> None:
             pool.add(checkpoint.keeping(name, trace))
@@ -138,9 +120,9 @@ def _whole_trace(plan: Plan, block: tuple[Array, Array], job: Job) -> list[Array
 
 
 def _strata(plan: Plan, rng: np.random.Generator, resources: Resources, job: Job) -> Strata:
-    pilots, noise = draw(plan.goal, LANES, rng), rng.spawn(1)[0]
+    pilots, noise = draw(plan.chain.mass, LANES, rng), rng.spawn(1)[0]
     slowness, positions = resources.map(job, _survey, plan, [pilots, noise])
-    return stratify(plan.goal, positions, slowness, plan.epsilon, rng)
+    return stratify(plan.chain.mass, positions, slowness, plan.epsilon, rng)
 
 
 def _survey(plan: Plan, start: Any, job: Job) -> Array:

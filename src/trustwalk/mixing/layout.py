@@ -21,7 +21,6 @@ class Layout:
     order: Array
     bounds: Array
     periodic: Array  #: For each component, whether the walk alternates between two sides for ever.
-    goal: Array  #: The mass of the law that walks should reach: `chain.mass`, or its trusted part.
 
     def rows(self, component: int) -> slice:
         return slice(int(self.bounds[component]), int(self.bounds[component + 1]))
@@ -59,4 +58,4 @@ def lay_out(csr: Csr, kind: str = "simple", *, dtype: DTypeLike = np.float32) ->
         periodic &= np.minimum.reduceat(degrees, parts.bounds[:-1]) == np.maximum.reduceat(degrees, parts.bounds[:-1])
     weights = None if walk.weights is None else walk.weights[csr.entries_of(order)]
     chain = Chain(np.append(0, np.cumsum(degrees)), indices, walk.mass[order], walk.stay[order], weights)
-    return Layout(chain, order, parts.bounds, periodic, chain.mass)
+    return Layout(chain, order, parts.bounds, periodic)

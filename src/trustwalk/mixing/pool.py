@@ -22,11 +22,15 @@ class Pool:
     A rung holds the change from the rung before, so a block that has stopped keeps its last reading.
     """
 
-    def __init__(self, goal: Array, hops: Sequence[int], room: int) -> None:
-        self._goal, self._hops, self._rungs, self._lock = goal, hops, 0, threading.Lock()
-        self._unit, self._dtype = 2.0 ** (17 if goal.dtype == np.float32 else 49), np.dtype(f"i{goal.itemsize}")
-        held = min(room // (2 * goal.nbytes), len(hops))
-        self._held = np.zeros((held, 2, len(goal)), self._dtype)
+    def __init__(self, mass: Array, hops: Sequence[int], room: int) -> None:
+        self._mass = mass
+        self._hops = hops
+        self._rungs = 0
+        self._lock = threading.Lock()
+        self._unit = 2.0 ** (17 if mass.dtype == np.float32 else 49)
+        self._dtype = np.dtype(f"i{mass.itemsize}")
+        held = min(room // (2 * mass.nbytes), len(hops))
+        self._held = np.zeros((held, 2, len(mass)), self._dtype)
 
     @cached_property
     def _file(self) -> Any:
@@ -38,7 +42,7 @@ class Pool:
 
     def add(self, trace: Iterable[Array]) -> None:
         """Add a block's readings, rung by rung. A flat array gives each node's row in those that follow."""
-        size = len(self._goal)
+        size = len(self._mass)
         previous, place, rung = np.zeros((2, size), self._dtype), np.arange(size, dtype=np.int32), 0
         for item in trace:
             if item.ndim == 1:
@@ -61,9 +65,9 @@ class Pool:
         A landmark's mean term is its own distance. So where the landmarks are slower than the nodes
         that they stand for, every estimate is too high by that much, and it is taken off.
         """
-        size, hops = len(self._goal), np.array(self._hops[: self._rungs])
+        size, hops = len(self._mass), np.array(self._hops[: self._rungs])
         rungs = (self._read(2 * rung, 0, np.empty(size, self._dtype)) for rung in range(self._rungs))
-        gaps = [np.average(sums[landmarks], weights=weights) - np.average(sums, weights=self._goal) for sums in rungs]
+        gaps = [np.average(sums[landmarks], weights=weights) - np.average(sums, weights=self._mass) for sums in rungs]
         shifts, times = np.cumsum(gaps) / (self._unit * len(landmarks)), np.empty((3, len(epsilons), size))
         for first in range(0, size, _CHUNK):
             changes = np.empty((self._rungs, 2, min(_CHUNK, size - first)), self._dtype)
@@ -79,6 +83,6 @@ class Pool:
         if (beyond := row - 2 * len(self._held)) < 0:
             into[:] = self._held[row // 2, row % 2, first : first + len(into)]
         else:
-            self._file.seek((beyond * len(self._goal) + first) * self._dtype.itemsize)
+            self._file.seek((beyond * len(self._mass) + first) * self._dtype.itemsize)
             self._file.readinto(into.data)
         return into

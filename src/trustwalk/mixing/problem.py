@@ -13,9 +13,8 @@ from trustwalk.markov.blocks import block_bytes
 from trustwalk.mixing.exact import exact, is_cheap
 from trustwalk.mixing.landmarks import Plan, estimate
 from trustwalk.mixing.layout import Layout, lay_out
-from trustwalk.mixing.region import towards_trusted
 from trustwalk.mixing.strata import STRATA
-from trustwalk.mixing.times import basis_of
+from trustwalk.mixing.trusted import Region
 from trustwalk.resources import Resources
 
 SMALL_COMPONENT = 2 * STRATA  #: Up to this size, exact lengths are the cheapest.
@@ -23,6 +22,7 @@ SMALL_COMPONENT = 2 * STRATA  #: Up to this size, exact lengths are the cheapest
 LONG_RUN = 1_000_000  #: Entries in a graph whose runs keep checkpoints.
 
 _NODE_BYTES = 62
+_REGION_NODE_BYTES = 17  # A region's row offsets, degrees and statuses.
 _SINGLE_PRECISION = 0.02  # Smaller epsilons are computed in float64.
 
 
@@ -30,13 +30,16 @@ _SINGLE_PRECISION = 0.02  # Smaller epsilons are computed in float64.
 class Problem:
     """All that lengths depend on."""
 
-    graph: Graph
+    region: Region
     kind: str
-    trusted: Array | None
     epsilons: tuple[float, ...]
     max_length: int
     seed: int
     resources: Resources
+
+    @property
+    def graph(self) -> Graph:
+        return self.region.graph
 
     @property
     def threads(self) -> int:
@@ -49,19 +52,32 @@ class Problem:
     @cached_property
     def room(self) -> tuple[Resources, int]:
         """The resources with as many threads as fit in memory, and the bytes to spare."""
-        graph, csr, itemsize = self.graph, self.graph.walkable(), self.dtype.itemsize
-        per_edge = 4 + 2 * itemsize * (self.kind == "metropolis") + 5 * (self.trusted is not None)
+        csr = self.region.csr
+        itemsize = self.dtype.itemsize
+        per_edge = 4 + 2 * itemsize * (self.kind == "metropolis")
         fixed = per_edge * len(csr.indices) + (_NODE_BYTES + 12 * len(self.epsilons)) * len(csr)
         each = max(block_bytes(len(csr), itemsize), 80 * len(self.epsilons) * len(csr))
-        threads, spare = self.resources.room(graph.held_bytes, fixed, each)
+        threads, spare = self.resources.room(self._held_bytes(), fixed, each)
         return replace(self.resources, threads=threads), spare
+
+    def _held_bytes(self) -> int:
+        """Return the memory that the graph takes, with its region and the arrays that ranking leaves on it."""
+        whole = self.region.whole
+        if self.region.trusted is None:
+            return whole.held_bytes
+        region = 4 * len(self.region.csr.indices) + _REGION_NODE_BYTES * whole.node_count
+        mirrors = 4 * len(whole.mutual.indices)
+        follows_both_ways = 0 if whole.ways is None else 8 * len(whole.follows.indices) + 32 * whole.node_count
+        return whole.held_bytes + region + mirrors + follows_both_ways
+
+    def check_room(self) -> None:
+        """Refuse a job that cannot fit."""
+        _ = self.room
 
     @cached_property
     def layout(self) -> Layout:
-        threads, layout = self.room[0].threads, lay_out(self.graph.mutual, self.kind, dtype=self.dtype)
-        if self.trusted is None:
-            return layout
-        return towards_trusted(layout, self.graph.mutual, self.trusted, np.random.default_rng(self.seed), threads)
+        self.check_room()
+        return lay_out(self.graph.mutual, self.kind, dtype=self.dtype)
 
     @cached_property
     def hopeless(self) -> Array:
@@ -71,8 +87,7 @@ class Problem:
     @cached_property
     def solvable(self) -> Array:
         """For each component, whether its nodes may have lengths."""
-        has_goal = np.maximum.reduceat(self.layout.goal, self.layout.bounds[:-1]) > 0
-        return np.asarray(has_goal & (np.diff(self.layout.bounds) > 1) & ~self.hopeless.all(axis=0))
+        return np.asarray((np.diff(self.layout.bounds) > 1) & ~self.hopeless.all(axis=0))
 
     def solve(self, nodes: Array, method: str) -> tuple[Array, int]:
         """Return `lengths[low, estimate or high, epsilon, node]`, with -1 for none, and the landmarks used."""
@@ -91,11 +106,9 @@ class Problem:
             ):
                 continue
             rng = np.random.default_rng([self.seed, component])
-            plan, checkpoint = (
-                Plan.of(layout.part(component), layout.goal[own], min(aims), self.max_length, rng),
-                self._checkpoint(component),
-            )
-            self.graph.release_pages()
+            plan = Plan.of(layout.part(component), min(aims), self.max_length, rng)
+            checkpoint = self._checkpoint(component)
+            self.region.whole.release_pages()
             lengths, used = estimate(plan, aims, rng, resources, spare // 2, checkpoint)
             checkpoint.discard()
             members = np.flatnonzero(components == component)
@@ -116,7 +129,5 @@ class Problem:
     def _checkpoint(self, part: object, *, long: bool = True) -> Checkpoint:
         if not long or self.resources.checkpoints is None or len(self.graph.mutual.indices) < LONG_RUN:
             return Checkpoint()
-        basis = basis_of(self.graph, self.kind, self.trusted)
-        return Checkpoint(
-            self.resources.checkpoints, self.graph.fingerprint, basis, self.epsilons, self.max_length, self.seed, part
-        )
+        inputs = self.region.whole.fingerprint, self.region.basis(self.kind), self.epsilons, self.max_length, self.seed
+        return Checkpoint(self.resources.checkpoints, *inputs, part)

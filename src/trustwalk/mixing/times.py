@@ -1,8 +1,6 @@
 """The table of local mixing times."""
 
-import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,20 +11,9 @@ from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.learned.model import LengthModel
-from trustwalk.results import Result, optional, tally, words
-
-STATUSES = ("ok", "isolated", "periodic", "capped")
-OK, ISOLATED, PERIODIC, CAPPED = range(4)
-
-_BASIS_VERSION = "w1"  # Also the version of the saved table. Its letter keeps spreadsheets from seeing a number.
-
-
-def basis_of(graph: Graph, kind: str, trusted: Array | None) -> str:
-    """Return a short fingerprint of what lengths depend on, beside epsilon."""
-    digest = hashlib.sha256(
-        graph.fingerprint + kind.encode() + (b"" if trusted is None else trusted.astype("<i4").tobytes())
-    )
-    return f"{_BASIS_VERSION}-{digest.hexdigest()[:12]}"
+from trustwalk.mixing.statuses import OK, STATUSES
+from trustwalk.mixing.trusted import Region
+from trustwalk.results import Result, optional, words
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +31,8 @@ class MixingTimes(Result):
     high: Array
     status: Array  #: Positions in `STATUSES`.
     kind: str  #: The walk: simple, lazy or metropolis.
-    trusted: Array | None
+    region: Region  #: What the lengths are for. A saved table of some nodes holds only their part of it.
+    basis: str  #: The table's version, and a fingerprint of `kind` and `region`.
     method: str
     landmarks: int = 0
     seed: int | None = None
@@ -57,9 +45,9 @@ class MixingTimes(Result):
         epsilons = ", ".join(map(str, self.epsilons))
         return f"MixingTimes({len(self.nodes):,} nodes, epsilon {epsilons}, {self.method})"
 
-    @cached_property
-    def basis(self) -> str:
-        return basis_of(self.graph, self.kind, self.trusted)
+    @property
+    def trusted(self) -> Array | None:
+        return self.region.trusted
 
     def hops(self, epsilon: float | None = None) -> Array:
         """Return the hops that keep the promise for each node of the graph: `high`, or -1 if it has none."""
@@ -96,12 +84,13 @@ class MixingTimes(Result):
         findings = [self._findings(row) for row in range(len(self.epsilons))]
         settings = {"method": self.method, "landmarks": self.landmarks, "walk": self.kind, "seed": self.seed}
         settings["trusted"] = None if self.trusted is None else len(self.trusted)
+        settings |= self.region.summary(self.nodes)
         return {"nodes": len(self.nodes), **findings[0], **settings, "basis": self.basis, "by_epsilon": findings}
 
     def _findings(self, row: int) -> dict[str, Any]:
         ok = self.status[row] == OK
         lengths, high = self.length[row, ok], self.high[row, ok]
-        found: dict[str, Any] = {"epsilon": self.epsilons[row], "status": tally(STATUSES, self.status[row])}
+        found: dict[str, Any] = {"epsilon": self.epsilons[row], "status": self.region.tally(self.status[row])}
         if not ok.any():
             return found | dict.fromkeys(("lengths", "histogram", "mixing_time", "mean_length", "hops_saved"))
         marks = {"min": 0, "median": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}

@@ -18,7 +18,7 @@ from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
 from trustwalk.markov.blocks import in_lanes
 from trustwalk.mixing.exact import affordable
-from trustwalk.mixing.times import STATUSES
+from trustwalk.mixing.statuses import STATUSES
 from trustwalk.relay.entropy import Ends, read_sketch, surprise
 from trustwalk.relay.lengths import CROWD, FEWEST_RELAYS, base_plan, check_entropy, for_circuits
 from trustwalk.relay.pick import erased_walks
@@ -29,6 +29,10 @@ from trustwalk.walks.policies import LengthOptions, Plan, slowness
 
 _PISCES_SHORTFALL = 1.0  # Unless told otherwise, Pisces aims this many bits under the ceiling.
 _CIRCUITS = 2000
+_OWN_RANKING = (
+    "This audit ranked the accounts afresh, as each pick does, so a pick may leave out slightly different ones."
+)
+_SHARE_A_TABLE = " Give both the same --lengths to audit the very same region."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +47,7 @@ class RelayAudit(Result):
     sample: Sample
     schemes: Mapping[str, Array]  #: The sample's entropies under the audited policy and the fixed ones.
     findings: Mapping[str, Any]
+    warning: str | None
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -61,7 +66,8 @@ class RelayAudit(Result):
         }
 
     def summary(self) -> dict[str, Any]:
-        return {"nodes": len(self), **self.findings, **self.plan.summary(self.nodes)}
+        warning = {"warning": self.warning} if self.warning else {}
+        return {"nodes": len(self), **self.findings, **self.plan.summary(self.nodes)} | warning
 
 
 def audit_relays(
@@ -81,11 +87,9 @@ def audit_relays(
     """
     asked, seed = graph.select(nodes), lengths_seed(seed, options.get("trusted"))
     plan = base_plan(graph, policy, seed, threads, options)
-    ends, slow, rng = (
-        Ends(graph.mutual, plan.sampler.kind),
-        slowness(graph, plan, seed, threads, options),
-        np.random.default_rng(seed),
-    )
+    ends = Ends(plan.sampler.csr, plan.sampler.kind)
+    slow = slowness(plan, seed, threads, options)
+    rng = np.random.default_rng(seed)
     check_entropy(min_entropy, ceiling := float(ends.ceilings.max()))
     plan = for_circuits(plan, ends, min_entropy, options)
     hops = plan.sampler.hops
@@ -93,10 +97,11 @@ def audit_relays(
         raise InputError("none of these accounts has a walk length, so there is nothing to audit: see 'mixing'")
     exact = nodes is not None or affordable(ends.chain, hops[walking].sum())
     # Accounts in small components get rows, but cannot pick circuits, so the findings leave them out.
-    crowded = (parts := graph.mutual.components).sizes[parts.of_node[walking]] >= CROWD
+    crowded = (parts := ends.csr.components).sizes[parts.of_node[walking]] >= CROWD
     pickers, others = (walking[crowded], walking[~crowded]) if crowded.any() else (walking, walking[:0])
     sample = Sample.of(pickers[np.argsort(-slow[pickers], kind="stable")], None if exact else rng)
-    job, core = Job("Entropies", len(sample.nodes), threads), graph.mutual.components.largest()
+    job = Job("Entropies", len(sample.nodes), threads)
+    core = parts.largest()
     aim = min_entropy or ceiling - _PISCES_SHORTFALL
     some = rng.permutation(core)[: min(int(GROUP_SHARE * len(core)) + 1, LANES)]
     fixed = {
@@ -147,7 +152,15 @@ def audit_relays(
         **sample.fairness(schemes[policy]),
     }
     findings |= {"schemes": compared, "observer": observer, "circuits": circuits, "seed": seed}
-    return RelayAudit(graph, plan, asked, entropy[asked], margin[asked], sample, schemes, findings)
+    warning = _warning(plan, options)
+    return RelayAudit(graph, plan, asked, entropy[asked], margin[asked], sample, schemes, findings, warning)
+
+
+def _warning(plan: Plan, options: LengthOptions) -> str | None:
+    """Say so if the audited region may not be the one that circuits are picked in."""
+    if plan.region.trusted is None or options.get("lengths") is not None:
+        return None
+    return _OWN_RANKING if plan.policy == "fixed" else _OWN_RANKING + _SHARE_A_TABLE
 
 
 def _pisces_length(ends: Ends, some: Array, aim: float, longest: int, job: Job) -> int:

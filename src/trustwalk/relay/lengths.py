@@ -9,7 +9,7 @@ from trustwalk.graph.core import Graph
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.compute import MAX_LENGTH
-from trustwalk.mixing.times import CAPPED, OK
+from trustwalk.mixing.statuses import CAPPED, OK
 from trustwalk.relay.entropy import Ends, read_sketch
 from trustwalk.walks.policies import LengthOptions, Plan, plan_walks
 

@@ -9,10 +9,11 @@ import numpy as np
 from trustwalk.errors import InputError, check_count
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
+from trustwalk.graph.csr import Csr
 from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.privacy import erase_loops
-from trustwalk.mixing.times import STATUSES
+from trustwalk.mixing.statuses import in_words
 from trustwalk.relay.entropy import Ends
 from trustwalk.relay.lengths import CROWD, FEWEST_RELAYS, base_plan, check_entropy, for_circuits
 from trustwalk.sampler import Sampler
@@ -55,6 +56,12 @@ def erased_walks(sampler: Sampler, start: int, count: int, seed: int | None) -> 
     return walks[: offsets[-1]], np.diff(offsets)
 
 
+def _check_crowd(csr: Csr, start: int, initiator: Hashable, place: str) -> None:
+    size = csr.components.sizes[csr.components.of_node[start]]
+    if csr.degrees[start] and size < CROWD:
+        raise InputError(f"{initiator!r} lies in {place} of {size} accounts, and hiding needs at least {CROWD}")
+
+
 def pick_relays(
     graph: Graph,
     *,
@@ -71,18 +78,19 @@ def pick_relays(
     at least 100 accounts share. Nobody can repeat the draw, so there is no seed.
     """
     check_count("count", count, 1, 10**7)
-    csr, (start,) = graph.walkable(for_trust=True), graph.select([initiator])
-    component = csr.components.of_node[start]
-    if csr.degrees[start] and csr.components.sizes[component] < CROWD:
-        size = csr.components.sizes[component]
-        raise InputError(f"{initiator!r} lies in a component of {size} accounts, and hiding needs at least {CROWD}")
+    friendships = graph.walkable(for_trust=True)
+    (start,) = graph.select([initiator])
+    _check_crowd(friendships, start, initiator, "a component")  # Before lengths take their time.
     plan = base_plan(graph, policy, None, threads, options)
+    csr = plan.sampler.csr
+    _check_crowd(csr, start, initiator, "a part of the trusted region")
+    component = csr.components.of_node[start]
     ends = Ends(csr, plan.sampler.kind)
     if min_entropy is not None and plan.sampler.hops[start] >= 0:
         check_entropy(min_entropy, ends.ceilings[component])
     plan = for_circuits(plan, ends, min_entropy, options)
     if (length := int(plan.sampler.hops[start])) < 0:
-        raise InputError(f"{initiator!r} is {STATUSES[plan.status[start]]}: no walk from it is known to hide it")
+        raise InputError(f"{initiator!r} is {in_words(plan.status[start])}: no walk from it is known to hide it")
     if np.count_nonzero((plan.sampler.hops == length) & (csr.components.of_node == component)) < CROWD:
         raise InputError(
             f"fewer than {CROWD} accounts around {initiator!r} have a length, so its own would point to it"

@@ -19,6 +19,7 @@ from trustwalk.kernels.lanes import LANES
 from trustwalk.markov.blocks import in_lanes
 from trustwalk.markov.chains import chain_of
 from trustwalk.mixing.exact import affordable
+from trustwalk.mixing.statuses import OK
 from trustwalk.release.measures import BLOCK_LINKS, posteriors, utility_losses
 from trustwalk.release.perturb import release_plan
 from trustwalk.results import Result, pair_columns
@@ -39,6 +40,7 @@ class ReleaseAudit(Result):
     links: Array
     posterior: Array
     findings: Mapping[str, Any]
+    warning: str | None
 
     def __len__(self) -> int:
         return len(self.links)
@@ -50,7 +52,8 @@ class ReleaseAudit(Result):
         return {**pair_columns(self.links[start:stop]), "posterior": self.posterior[start:stop]}
 
     def summary(self) -> dict[str, Any]:
-        return {**self.findings, **self.plan.summary(np.arange(self.graph.node_count))}
+        warning = {"warning": self.warning} if self.warning else {}
+        return {**self.findings, **self.plan.summary(np.arange(self.graph.node_count))} | warning
 
 
 def audit_release(
@@ -67,12 +70,21 @@ def audit_release(
 
     Both cover all of `nodes` and their links, or all of a small graph. Otherwise they cover a sample.
     Slow nodes are the slowest 1% of those whose links were not withheld.
+
+    With `trusted` accounts, every figure is about their region. The release's own ranking cannot be repeated,
+    so without `lengths` the release corrects a new one: an account with a released edge was inside.
     """
     seed = lengths_seed(seed, options.get("trusted"))
-    csr, new, asked = graph.walkable(), _aligned(graph, released), graph.select(nodes)
-    (plan, hidden), rng = release_plan(graph, policy, seed, threads, options), np.random.default_rng(seed)
-    hops, chain = np.where(hidden, plan.sampler.hops, -1), chain_of(csr)
-    ranked = np.argsort(-np.where(hidden, slowness(graph, plan, seed, threads, options), -2), kind="stable")
+    graph.walkable()
+    new = _aligned(graph, released)
+    asked = graph.select(nodes)
+    plan, hidden, warning = _plan_behind(graph, new, policy, seed, threads, options)
+    asked = _inside(plan, asked)
+    csr = plan.sampler.csr
+    chain = chain_of(csr)
+    rng = np.random.default_rng(seed)
+    hops = np.where(hidden, plan.sampler.hops, -1)
+    ranked = np.argsort(-np.where(hidden, slowness(plan, seed, threads, options), -2), kind="stable")
     slow = ranked[: int(np.ceil(_SLOW_SHARE * hidden.sum()))]
     links, slow_links = (_links_of(csr, some, hidden) for some in (asked, slow))
     exact = nodes is not None or affordable(chain, 8 * len(links) * int(hops.max()))
@@ -111,7 +123,46 @@ def audit_release(
         "degrees": _degree_change(csr.degrees[asked], new.degrees[asked]),
         "seed": seed,
     }
-    return ReleaseAudit(graph, plan, links, chances, findings)
+    return ReleaseAudit(graph, plan, links, chances, findings, warning)
+
+
+def _plan_behind(
+    graph: Graph, new: Csr, policy: str, seed: int, threads: int | None, options: LengthOptions
+) -> tuple[Plan, Array, str | None]:
+    """Return what `release_plan` gave the release, as far as its edges show, and a warning if they show otherwise."""
+    published = new.degrees > 0
+    plan, hidden = release_plan(graph, policy, seed, threads, options, published)
+    if plan.region.left_out is None:
+        return plan, hidden, None
+    if options.get("lengths") is not None:
+        if strays := np.count_nonzero(published & (plan.region.left_out != OK)):
+            raise InputError(
+                f"this release has edges at {strays:,} accounts that these lengths leave out: "
+                "give the options that made it"
+            )
+        return plan, hidden, None
+    # An account with a link to hide sends a walk. If it has no edge, the release's own ranking left it out.
+    absent = hidden & ~published & (plan.sampler.csr.sums(hidden) > 0)
+    disputed = np.count_nonzero(absent | (published & ~hidden))
+    if not disputed:
+        return plan, hidden, None
+    warning = (
+        f"This audit's own ranking and the release disagree on whether {disputed:,} accounts are withheld. "
+        "Their links are not weighed, and the lengths may differ from the release's."
+    )
+    if policy != "fixed":
+        warning += " Give both commands the same --lengths to audit the very same region."
+    return plan, hidden & ~absent, warning
+
+
+def _inside(plan: Plan, nodes: Array) -> Array:
+    """Return those of `nodes` that are not left out, since those that are would only dilute the means."""
+    if plan.region.left_out is None:
+        return nodes
+    inside: Array = nodes[plan.region.left_out[nodes] == OK]
+    if not len(inside):
+        raise InputError("all of these accounts are suspect or cut off, so their links are withheld: nothing to audit")
+    return inside
 
 
 def _some(items: Array, count: int, rng: np.random.Generator) -> Array:

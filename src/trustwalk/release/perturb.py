@@ -49,18 +49,25 @@ class Release(Result):
         links, covered = len(csr.indices) // 2, int(csr.sums(self.hidden)[self.hidden].sum()) // 2
         found = {"edges": len(self), "original_edges": links, "withheld": links - covered}
         found["withheld_nodes"] = int(np.count_nonzero(~self.hidden & (csr.degrees > 0)))
+        if self.plan.region.left_out is not None:
+            found["left_out_edges"] = links - len(self.plan.sampler.csr.indices) // 2
         return found | self.plan.summary(np.arange(len(csr)))
 
 
 def release_plan(
-    graph: Graph, policy: str, seed: int | None, threads: int | None, options: LengthOptions
+    graph: Graph,
+    policy: str,
+    seed: int | None,
+    threads: int | None,
+    options: LengthOptions,
+    known_inside: Array | None = None,
 ) -> tuple[Plan, Array]:
     """Return the walks' plan, and for each node whether walks can hide its links.
 
     They cannot if it has no length, or if its neighbours hold over half of its component's volume.
     """
     check_choice("policy", policy, ("node", "fixed"))
-    plan = plan_walks(graph, policy, seed, threads, **options)
+    plan = plan_walks(graph, policy, seed, threads, known_inside, **options)
     csr, hops = plan.sampler.csr, plan.sampler.hops
     if plan.sampler.kind != "simple":
         raise InputError("a release follows the simple walk only")
@@ -76,11 +83,13 @@ def release_graph(
 ) -> Release:
     """Return a graph with about the same degrees and communities, and few of the real links.
 
-    Links that no length can hide are withheld. This is not differential privacy: ids and rough degrees
-    stay visible. Nobody can repeat the draw, so there is no seed.
+    Links that no length can hide are withheld, and so are those of accounts outside the `trusted` accounts'
+    region. This is not differential privacy: ids and rough degrees stay visible. Nobody can repeat the
+    draw, so there is no seed.
     """
     plan, hidden = release_plan(graph, policy, None, threads, options)
-    csr, hops = graph.mutual, plan.sampler.hops
+    csr = plan.sampler.csr
+    hops = plan.sampler.hops
     table = np.zeros(1 << int(0.7 * len(csr.indices) + 2 * len(csr) + 64).bit_length(), np.uint64)
     job, work = Job("Releasing", len(csr), threads), np.cumsum(csr.degrees * (hidden * hops + 1))
     cuts = np.unique([0, *np.searchsorted(work, np.arange(0, work[-1], 2 * _TASK_HOPS)), len(csr)])

@@ -1,8 +1,21 @@
 """Each result's finding in a sentence, from its summary. Reports and the command both start with it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 Summary = dict[str, Any]
+
+
+def region(summary: Summary) -> Iterator[str]:
+    """Say whom the trusted region leaves out, if there is one, and pass on any warning about it."""
+    left_out = summary.get("left_out")
+    if left_out and any(left_out.values()):
+        yield (
+            "Left out of the trusted region: {suspect:,} suspect accounts, and {cut_off:,} that are cut off "
+            "from every genuine one. No walk visits them."
+        ).format(**left_out)
+    if warning := summary.get("warning"):
+        yield warning
 
 
 def mixing(summary: Summary) -> str:
@@ -31,7 +44,8 @@ def relays(summary: Summary) -> str:
 
 def release(summary: Summary) -> str:
     everyone, slow = (summary["links"][group]["kept"] for group in ("all", "slow"))
-    return f"The release keeps {everyone:.1%} of real links, and {slow:.1%} for the slowest accounts."
+    links = "the trusted region's links" if summary.get("left_out") else "real links"
+    return f"The release keeps {everyone:.1%} of {links}, and {slow:.1%} for the slowest accounts."
 
 
 def friends(summary: Summary) -> str:

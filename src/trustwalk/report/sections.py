@@ -10,7 +10,8 @@ import numpy as np
 from trustwalk.errors import InputError
 from trustwalk.friends.evaluate import FriendsEvaluation
 from trustwalk.kernels.chains import Array
-from trustwalk.mixing.times import CAPPED, OK, MixingTimes
+from trustwalk.mixing.statuses import CAPPED, OK
+from trustwalk.mixing.times import MixingTimes
 from trustwalk.ranking.evaluate import Evaluation
 from trustwalk.ranking.rank import SUSPECT, UNKNOWN, VERDICTS, Ranking
 from trustwalk.relay.audit import RelayAudit
@@ -41,6 +42,10 @@ def _rows(result: Result, places: Array, *without: str) -> list[dict[str, Any]]:
     return [{name: column[0] for name, column in row.items() if name not in without} for row in rows]
 
 
+def _with_region(finding: Callable[[dict[str, Any]], str]) -> Callable[[dict[str, Any]], str]:
+    return lambda summary: " ".join([finding(summary), *findings.region(summary)])
+
+
 @section_of.register
 def _mixing(times: MixingTimes) -> Section:
     curves = {}
@@ -58,7 +63,9 @@ def _mixing(times: MixingTimes) -> Section:
     slowest = np.argsort(-np.where(times.status[0] == CAPPED, 2**30, times.length[0]), kind="stable") * len(
         times.epsilons
     )
-    return Section("Walk lengths", findings.mixing, [plot], {"The slowest accounts": _rows(times, slowest, "basis")})
+    return Section(
+        "Walk lengths", _with_region(findings.mixing), [plot], {"The slowest accounts": _rows(times, slowest, "basis")}
+    )
 
 
 @section_of.register
@@ -126,7 +133,7 @@ def _relays(audit: RelayAudit) -> Section:
         "Adaptive against fixed": schemes,
         "The least protected accounts": _rows(audit, np.argsort(audit.entropy, kind="stable")),
     }
-    return Section("Relay anonymity", findings.relays, plots, tables)
+    return Section("Relay anonymity", _with_region(findings.relays), plots, tables)
 
 
 @section_of.register
@@ -163,7 +170,7 @@ def _release(audit: ReleaseAudit) -> Section:
         "Real links kept": [{"accounts": name, **row} for name, row in links.items()],
         "The most exposed links, of those weighed": _rows(audit, np.argsort(-audit.posterior, kind="stable")),
     }
-    return Section("Release audit", findings.release, plots, tables)
+    return Section("Release audit", _with_region(findings.release), plots, tables)
 
 
 @section_of.register

@@ -13,13 +13,13 @@ from trustwalk.graph.core import Graph
 from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.routes import balance
-from trustwalk.mixing.times import STATUSES
+from trustwalk.mixing import statuses
 from trustwalk.results import Result, tally, words
 from trustwalk.sybil.routes import Routes
 from trustwalk.walks.policies import LengthOptions, Plan, plan_walks
 
-REASONS = ("admitted", "no_route", "intersection", "balance")
-ADMITTED, NO_ROUTE, INTERSECTION, BALANCE = range(4)
+REASONS = ("admitted", "no_route", "intersection", "balance", "suspect", "cut_off")
+ADMITTED, NO_ROUTE, INTERSECTION, BALANCE, SUSPECT, CUT_OFF = range(6)
 MOST_R0 = 32
 
 _SLACK = 4.0  # The paper's h.
@@ -54,7 +54,7 @@ class Admission(Result):
         return {"node": Nodes(self.nodes[start:stop]), "admitted": reason == ADMITTED, "reason": words(REASONS, reason)}
 
     def summary(self) -> dict[str, Any]:
-        refused = tally(REASONS, self.reason)
+        refused = tally(REASONS[:SUSPECT] if self.plan.region.left_out is None else REASONS, self.reason)
         found = {"nodes": len(self), "admitted": refused.pop("admitted"), "refused": refused}
         settings = {name: getattr(self, name) for name in ("routes", "r0", "benchmarked", "seed")}
         return found | self.plan.summary(self.nodes) | settings
@@ -76,15 +76,21 @@ def admit_accounts(
     Suspects and the verifier each have `r0 * sqrt(edges)` routes, in independent instances. A suspect must
     share a route's last edge with the verifier (intersection), and that edge must not have vouched for too
     many already (balance). Without `r0`, routes are doubled until the verifier admits 95% of a benchmark set.
+    With `trusted` accounts, routes stay in their region, and those outside it are refused as `suspect` or `cut_off`.
     """
     if r0 is not None and not 0 < r0 <= MOST_R0:
         raise InputError(f"r0 must be above 0 and at most {MOST_R0}, not {r0}")
-    csr, judge, suspects = graph.walkable(for_trust=True), graph.select([verifier]), graph.select(nodes)
+    graph.walkable(for_trust=True)
+    judge = graph.select([verifier])
+    suspects = graph.select(nodes)
     plan = plan_walks(graph, policy, seed := fresh_seed(seed), threads, **options)
     if plan.sampler.kind != "simple":
         raise InputError("SybilLimit's routes follow the simple walk only")
     if plan.sampler.hops[judge[0]] < 0:
-        raise InputError(f"the verifier {verifier!r} is {STATUSES[plan.status[judge[0]]]}, so it has no routes")
+        raise InputError(
+            f"the verifier {verifier!r} is {statuses.in_words(plan.status[judge[0]])}, so it has no routes"
+        )
+    csr = plan.sampler.csr
     component = csr.components.of_node == csr.components.of_node[judge[0]]
     routes, root = Routes.of(plan.sampler), math.sqrt(csr.degrees[component].sum() / 2)
 
@@ -101,8 +107,14 @@ def admit_accounts(
         order = np.random.default_rng(seed).permutation(asked)
         balance(shared.indptr, shared.indices, order, count, _SLACK, admitted)
         admitted[judge] = True
-        tests = [admitted[asked], plan.sampler.hops[asked] < 0, shared.degrees[asked] == 0]
-        return np.select(tests, [ADMITTED, NO_ROUTE, INTERSECTION], BALANCE).astype(np.uint8)
+        tests = {
+            ADMITTED: admitted[asked],
+            SUSPECT: plan.status[asked] == statuses.SUSPECT,
+            CUT_OFF: plan.status[asked] == statuses.CUT_OFF,
+            NO_ROUTE: plan.sampler.hops[asked] < 0,
+            INTERSECTION: shared.degrees[asked] == 0,
+        }
+        return np.select(list(tests.values()), list(tests), BALANCE).astype(np.uint8)
 
     if r0 is None:
         benchmarks = np.unique(csr.indices[routes.tails(instances(2, _BENCHMARKS), judge)[:, 0]])

@@ -1,7 +1,8 @@
 """How long each walk is: one fixed length, or SmartWalk's Algorithms 2 and 3."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -9,11 +10,15 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
+from trustwalk.jobs import lengths_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.markov.chains import kind_of
-from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, mixing_times
-from trustwalk.mixing.times import ISOLATED, OK, STATUSES, MixingTimes, basis_of
-from trustwalk.results import tally
+from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, check_epsilons, computed_times
+from trustwalk.mixing.problem import Problem
+from trustwalk.mixing.statuses import CAPPED, OK
+from trustwalk.mixing.times import MixingTimes
+from trustwalk.mixing.trusted import Region, find_region, is_basis_for
+from trustwalk.resources import Resources
 from trustwalk.sampler import Sampler
 
 POLICIES = ("node", "path", "fixed")
@@ -31,7 +36,7 @@ class LengthOptions(TypedDict, total=False):
     mean_length: float | None  #: Pick the epsilon at which walks take this many hops on average.
     lazy: bool | None  #: By default that of `lengths`, or false.
     walk: str | None  #: `simple` or `metropolis`; by default that of `lengths`.
-    trusted: Iterable[Hashable] | None  #: Mix towards their region. By default those of `lengths`.
+    trusted: Iterable[Hashable] | None  #: Stay in their region. By default those of `lengths`.
     max_length: int
     memory: str | float | None  #: These three are as for `mixing_times`.
     cluster: Any
@@ -43,14 +48,15 @@ class Plan:
     """A policy applied to a graph."""
 
     policy: str
-    sampler: Sampler
+    region: Region
+    sampler: Sampler  #: It walks on the region's friendships.
     status: Array  #: For each node, `ok` or why no walk starts there.
     epsilon: float | None = None
     lengths: MixingTimes | None = None
 
     def summary(self, nodes: Array) -> dict[str, Any]:
         """Describe the plan, and count those of `nodes` that it does not walk from."""
-        skipped = {status: count for status, count in tally(STATUSES, self.status[nodes]).items() if status != "ok"}
+        skipped = {status: count for status, count in self.region.tally(self.status[nodes]).items() if status != "ok"}
         return {
             "policy": self.policy,
             "epsilon": self.epsilon,
@@ -58,67 +64,121 @@ class Plan:
             "mean_length": self.sampler.mean_hops(),
             "max_length": int(max(self.sampler.hops.max(), 0)),
             "not_walked": skipped,
+            **self.region.summary(),
         }
 
 
 def plan_walks(
-    graph: Graph, policy: str, seed: int | None, threads: int | None, **options: Unpack[LengthOptions]
+    graph: Graph,
+    policy: str,
+    seed: int | None,
+    threads: int | None,
+    known_inside: Array | None = None,
+    /,
+    **options: Unpack[LengthOptions],
 ) -> Plan:
-    """Decide how many hops a walk from each node takes. Adaptive walks take each node's `high`.
+    """Decide where walks may go, and how many hops one from each node takes. Adaptive walks take each node's `high`.
 
-    `seed` is used only with trusted accounts. Other lengths use seed 0, so that an audit can repeat them.
+    With trusted accounts and no `lengths`, this ranks the accounts once; `known_inside` is as for `find_region`.
+    `seed` is used only then. Other lengths use seed 0, so that an audit can repeat them.
     """
+    _check_options(policy, options)
+    trusted = _trusted(graph, options)
+    kind = _kind(options)
+    graph.walkable()
+    if (lengths := options.get("lengths")) is not None:
+        if not is_basis_for(lengths.basis, graph, kind, trusted):
+            raise InputError(
+                "these lengths belong to another graph, kind of walk or trusted accounts: compute them again"
+            )
+        return _adaptive_plan(policy, lengths, options.get("epsilon"), options)
+    problem = _problem(Region(graph, trusted), kind, seed, threads, options)
+    if trusted is not None:
+        if policy != "fixed":
+            problem.check_room()  # Before ranking takes its time.
+        problem = replace(problem, region=find_region(graph, trusted, problem.seed, problem.resources, known_inside))
+    if policy == "fixed":
+        status = problem.region.status()
+        hops = np.where(status == OK, _fixed_length(options), -1).astype(np.int32)
+        return Plan(policy, problem.region, Sampler(problem.region.csr, kind, hops), status)
+
+    def compute(epsilons: Sequence[float]) -> MixingTimes:
+        return computed_times(replace(problem, epsilons=check_epsilons(epsilons)), graph.select(None))
+
+    epsilon = problem.epsilons[0]
+    if (mean_length := options.get("mean_length")) is not None:
+        epsilon = _epsilon_for(mean_length, compute, partial(_sampler, policy, options=options))
+    return _adaptive_plan(policy, compute([epsilon]), epsilon, options)
+
+
+def _check_options(policy: str, options: LengthOptions) -> None:
     check_choice("policy", policy, POLICIES)
     if unknown := options.keys() - LengthOptions.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-    length, lengths, epsilon = options.get("length"), options.get("lengths"), options.get("epsilon")
-    mean_length, max_length = options.get("mean_length"), options.get("max_length", MAX_LENGTH)
-    given, good = ("simple", None) if lengths is None else (lengths.kind, lengths.trusted)
-    lazy = bool(given == "lazy" if options.get("lazy") is None else options["lazy"])
-    walk = options.get("walk") or given.replace("lazy", "simple")
-    if (listed := options.get("trusted")) is not None:
-        good = graph.select_trusted(listed)
-    csr, kind = graph.walkable(), kind_of(walk, lazy)
-    if mean_length is not None:
-        if (length, lengths, epsilon) != (None, None, None):
+    given = {name for name, value in options.items() if value is not None}
+    max_length = options.get("max_length", MAX_LENGTH)
+    if (mean_length := options.get("mean_length")) is not None:
+        if given & {"length", "lengths", "epsilon"}:
             raise InputError("--mean-length picks the lengths, so it cannot go with --length, --lengths or --epsilon")
         if not 1 <= mean_length <= max_length:
             raise InputError(f"the mean length must be from 1 to --max-length ({max_length:,}), not {mean_length}")
     if policy == "fixed":
-        if (lengths, epsilon) != (None, None) or (length, mean_length) == (None, None):
+        if given & {"lengths", "epsilon"} or not given & {"length", "mean_length"}:
             raise InputError("the fixed policy needs --length, and takes neither --epsilon nor --lengths")
-        length = round(mean_length) if mean_length else length
-        check_count("length", length, 0, LONGEST)
-        isolated = csr.degrees == 0
-        hops = np.where(isolated, -1, length or 0).astype(np.int32)
-        return Plan(policy, Sampler(csr, kind, hops), np.where(isolated, ISOLATED, OK))
-    if length is not None:
+        check_count("length", _fixed_length(options), 0, LONGEST)
+    elif "length" in given:
         raise InputError(f"--length is for --policy fixed: the {policy} policy gives each node its own length")
+    elif "lengths" not in given:
+        check_count("max_length", max_length, 1, LONGEST)
 
-    def compute(epsilons: Sequence[float]) -> MixingTimes:
-        more: dict[str, Any] = {} if good is None else {"trusted": graph.labels.take(good), "seed": seed}
-        more |= {name: options.get(name) for name in ("memory", "cluster", "checkpoints")}
-        return mixing_times(
-            graph, epsilon=epsilons, lazy=lazy, walk=walk, max_length=max_length, threads=threads, **more
-        )
 
-    def sampler(times: MixingTimes, epsilon: float) -> Sampler:
-        hops = times.hops(epsilon)
-        hops[hops > max_length] = -1
-        return Sampler(csr, kind, hops, np.where(hops < 0, _NO_CAP, hops) if policy == "path" else None)
+def _fixed_length(options: LengthOptions) -> Any:
+    mean_length = options.get("mean_length")
+    return options["length"] if mean_length is None else round(mean_length)
 
-    if lengths is None:
-        if mean_length is not None:
-            epsilon = _epsilon_for(mean_length, compute, sampler)
-        lengths = compute([EPSILON if epsilon is None else epsilon])
-    elif lengths.basis != basis_of(graph, kind, good):
-        raise InputError("these lengths belong to another graph, kind of walk or trusted accounts: compute them again")
+
+def _trusted(graph: Graph, options: LengthOptions) -> Array | None:
+    """Return the trusted nodes that the options list, or else those of their `lengths`."""
+    if (listed := options.get("trusted")) is not None:
+        return graph.select_trusted(listed)
+    lengths = options.get("lengths")
+    return None if lengths is None else lengths.trusted
+
+
+def _kind(options: LengthOptions) -> str:
+    """Return the kind of walk that the options ask for, or else that of their `lengths`."""
+    lengths = options.get("lengths")
+    given = "simple" if lengths is None else lengths.kind
+    lazy = given == "lazy" if options.get("lazy") is None else options["lazy"]
+    return kind_of(options.get("walk") or given.replace("lazy", "simple"), bool(lazy))
+
+
+def _problem(region: Region, kind: str, seed: int | None, threads: int | None, options: LengthOptions) -> Problem:
+    epsilon = options.get("epsilon")
+    return Problem(
+        region,
+        kind,
+        check_epsilons([EPSILON if epsilon is None else epsilon]),
+        options.get("max_length", MAX_LENGTH),
+        lengths_seed(None if region.trusted is None else seed, region.trusted),
+        Resources.of(threads, options.get("memory"), options.get("cluster"), options.get("checkpoints")),
+    )
+
+
+def _sampler(policy: str, lengths: MixingTimes, epsilon: float, options: LengthOptions) -> Sampler:
+    hops = lengths.hops(epsilon)
+    hops[hops > options.get("max_length", MAX_LENGTH)] = -1
+    caps = np.where(hops < 0, _NO_CAP, hops) if policy == "path" else None
+    return Sampler(lengths.region.csr, lengths.kind, hops, caps)
+
+
+def _adaptive_plan(policy: str, lengths: MixingTimes, epsilon: float | None, options: LengthOptions) -> Plan:
     epsilon = lengths.choose(epsilon)
-    chosen = sampler(lengths, epsilon)
-    status = np.empty(graph.node_count, np.uint8)
+    sampler = _sampler(policy, lengths, epsilon, options)
+    status = np.empty(len(sampler.hops), np.uint8)
     status[lengths.nodes] = lengths.status[lengths.epsilons.index(epsilon)]
-    status[(status == OK) & (chosen.hops < 0)] = STATUSES.index("capped")
-    return Plan(policy, chosen, status, epsilon, lengths)
+    status[(status == OK) & (sampler.hops < 0)] = CAPPED
+    return Plan(policy, lengths.region, sampler, status, epsilon, lengths)
 
 
 def _epsilon_for(
@@ -142,9 +202,10 @@ def _epsilon_for(
     raise InputError(f"no epsilon gives a mean length of {mean_length:g}: the most is {longest:.1f}")
 
 
-def slowness(graph: Graph, plan: Plan, seed: int | None, threads: int | None, options: LengthOptions) -> Array:
+def slowness(plan: Plan, seed: int | None, threads: int | None, options: LengthOptions) -> Array:
     """Return each node's local mixing time, by which audits group accounts whatever the policy; -1 for none."""
-    if plan.lengths is None:
-        same: Any = {name: value for name, value in options.items() if name not in ("length", "mean_length")}
-        plan = plan_walks(graph, "node", seed, threads, **same)
-    return plan.sampler.hops
+    if plan.lengths is not None:
+        return plan.sampler.hops
+    problem = _problem(plan.region, plan.sampler.kind, seed, threads, options)
+    check_count("max_length", problem.max_length, 1, LONGEST)
+    return computed_times(problem, problem.graph.select(None)).hops()

@@ -11,8 +11,6 @@ from trustwalk.mixing.learned.bounds import bounded, calibrate
 from trustwalk.mixing.learned.local import fit_local
 from trustwalk.mixing.learned.model import MOST_HOPS, LengthModel
 from trustwalk.mixing.problem import SMALL_COMPONENT, Problem
-from trustwalk.ranking.circles import mixing_hops
-from trustwalk.sampler import Sampler
 
 LEARNERS = {"local": 20_000, "forest": 500, "knn": 500}  #: With each one's default number of training nodes.
 HOPS = 3
@@ -56,7 +54,8 @@ def predict_lengths(
     free = learned.copy()
     free[wanted] &= not spare
     count = training.nodes or LEARNERS[training.method]
-    drawn = _draw(problem, free, count + max(_HELD_OUT, count // 5))
+    shuffled = np.random.default_rng(problem.seed).permutation(np.flatnonzero(free))
+    drawn = shuffled[: count + max(_HELD_OUT, count // 5)]
     if len(drawn) < 2 * _FEWEST:
         raise InputError(
             f"only {len(drawn)} accounts are left to learn from, and that takes {2 * _FEWEST}: use --method exact"
@@ -78,14 +77,3 @@ def predict_lengths(
         factors = calibrate(predicted[: len(held)], checks)
         found[:, row, learned[wanted]] = bounded(predicted[len(held) :], factors)
     return found, replace(model, factors=factors) if model and len(problem.epsilons) == 1 else None
-
-
-def _draw(problem: Problem, free: Array, count: int) -> Array:
-    """Return up to `count` free nodes in random order: any, or the ends of short walks from trusted accounts."""
-    rng, csr = np.random.default_rng(problem.seed), problem.graph.mutual
-    if problem.trusted is not None and len(starts := problem.trusted[csr.degrees[problem.trusted] > 0]):
-        # The Metropolis walk meets accounts evenly, as those to predict are met. It often stays, so it takes longer.
-        sampler = Sampler(csr, "metropolis", np.full(len(csr), 3 * mixing_hops(csr), np.int32))
-        ends = sampler.ends(np.resize(starts, 4 * count), problem.seed, problem.threads)
-        free = free & (np.bincount(ends, minlength=len(csr)) > 0)
-    return rng.permutation(np.flatnonzero(free))[:count]
