@@ -24,6 +24,7 @@ from trustwalk.cli.options import (
 )
 from trustwalk.cli.output import ReportedOutput, Summary, check_file, counts
 from trustwalk.errors import InputError
+from trustwalk.report import findings
 
 _BAR = 40
 
@@ -95,8 +96,10 @@ def mixing(
 def describe(summary: Summary) -> Iterator[str]:
     how = f"{summary['landmarks']:,} landmarks, seed {summary['seed']}" if summary["landmarks"] else summary["method"]
     if summary["trusted"]:
-        how = f"{summary['method']}, towards {summary['trusted']:,} trusted accounts, seed {summary['seed']}"
+        how = f"{summary['method']}, in the region of {summary['trusted']:,} trusted accounts, seed {summary['seed']}"
     yield f"Walk lengths for {summary['nodes']:,} accounts ({how})"
+    yield from findings.region(summary)
+    whose = "trusted region's" if summary["trusted"] else "graph's"
     for found in summary["by_epsilon"]:
         yield f"\nEpsilon {found['epsilon']:g}: {counts(found['status'])}"
         if found["status"]["periodic"]:
@@ -109,9 +112,9 @@ def describe(summary: Summary) -> Iterator[str]:
             yield f"{hops:>11} hops {row['nodes']:>10,} {'#' * -(-row['nodes'] * _BAR // tallest)}"
         yield "Mean {mean:.1f} hops, median {median}; 90% need at most {p90}, 99% {p99}, all {max}.".format(**lengths)
         if found["mixing_time"] is not None:
-            yield f"The graph's mixing time is {found['mixing_time']:,}."
+            yield f"The {whose} mixing time is {found['mixing_time']:,}."
         elif found["status"]["capped"]:
-            yield "The graph's mixing time is over --max-length: the capped accounts need more hops."
+            yield f"The {whose} mixing time is over --max-length: the capped accounts need more hops."
         if found["mean_length"] is not None:
             yield (
                 f"Adaptive walks take {found['mean_length']:.1f} hops on average, "

@@ -20,7 +20,7 @@ def file_option(help_text: str, *names: str) -> Any:
 
 Nodes = Annotated[str | None, file_option("Only these accounts, one id a line.")]
 Trusted = Annotated[
-    str | None, file_option("Accounts known to be genuine. Walks mix towards their region, which fakes cannot poison.")
+    str | None, file_option("Accounts known to be genuine. Suspects, and those cut off by them, are left out.")
 ]
 Seed = Annotated[int | None, Option(min=0, metavar="N", help="Repeat a run: one seed gives the same bytes.")]
 Threads = Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Threads to use.  [default: all cores]")]

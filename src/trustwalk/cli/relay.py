@@ -42,6 +42,7 @@ def pick(
 
 def describe_pick(summary: Summary) -> Iterator[str]:
     yield "{circuits:,} circuits of {mean_relays:.1f} relays on average, from walks of {length} hops".format(**summary)
+    yield from findings.region(summary)
 
 
 def audit(

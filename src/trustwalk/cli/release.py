@@ -21,8 +21,12 @@ def release(source: Input, output: Output, lengths: Lengths, policy: NodeOrFixed
 
 def describe(summary: Summary) -> Iterator[str]:
     yield "{edges:,} edges released in place of {original_edges:,}".format(**summary)
-    if summary["withheld"]:
-        yield "Withheld: {withheld:,} links of {withheld_nodes:,} accounts, which no length can hide".format(**summary)
+    withheld = "Withheld: {withheld:,} links of {withheld_nodes:,} accounts".format(**summary)
+    if outside := summary.get("left_out_edges"):
+        others = summary["withheld"] - outside
+        yield f"{withheld}: {outside:,} outside the trusted region, and {others:,} that no length can hide"
+    elif summary["withheld"]:
+        yield f"{withheld}, which no length can hide"
     yield from describe_plan(summary)
 
 

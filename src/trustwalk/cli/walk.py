@@ -8,6 +8,7 @@ from typer import Option
 import trustwalk as tw
 from trustwalk.cli.options import Cluster, Input, Lazy, Lengths, Nodes, Seed, Walk, on_cluster, read_ids
 from trustwalk.cli.output import Output, Summary, counts
+from trustwalk.report import findings
 
 
 def walk(
@@ -64,3 +65,4 @@ def describe_plan(summary: Summary) -> Iterator[str]:
         yield f"Policy {summary['policy']}{aim}: {hops}"
     if any(summary["not_walked"].values()):
         yield f"Not walked from: {counts(summary['not_walked'])}"
+    yield from findings.region(summary)
