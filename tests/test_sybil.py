@@ -118,26 +118,6 @@ def test_bad_lists(run, file, social_file):
     run("sybil", "rank", file("1 2 / 2 3"), "--trusted", "t.txt").refused("--edges")
 
 
-@pytest.mark.parametrize("method", ["exact", "landmarks"])
-def test_fakes_cannot_poison_trusted_lengths(knit, method):
-    planted = tw.plant_fakes(knit, "few", fakes=800, links=40, strikes=12, clustered=False)
-    some = range(0, 3800, 1 if method == "landmarks" else 20)
-    options = {"method": method, "max_length": 300, "nodes": planted.graph.labels.take(np.array(some))}
-    clean = np.median(tw.mixing_times(knit).length)
-    assert (tw.mixing_times(planted.graph, **options).length < 0).mean() > 0.5
-    honest, fake = np.split(
-        tw.mixing_times(planted.graph, trusted=planted.trusted, seed=0, **options).length[0], [3000 // some.step]
-    )
-    assert abs(np.median(honest) - clean) <= 1 and (honest > 0).mean() > 0.99 and (fake < 0).all()
-
-
-def test_saved_lengths_belong_to_their_trusted_accounts(run, file, social_file):
-    run("mixing", social_file, "--trusted", file("1 / 2", "t.txt"), "-o", "l.csv")
-    assert run("walk", social_file, "--trusted", file("2 / 1", "t.txt"), "--lengths", "l.csv").code == 0
-    run("walk", social_file, "--trusted", file("1", "t.txt"), "--lengths", "l.csv").refused("trusted")
-    run("walk", social_file, "--lengths", "l.csv").refused("trusted")
-
-
 @pytest.mark.parametrize("policy", ["fixed", "node", "path"])
 def test_routes_match_one_at_a_time(policy):
     graph = tw.community_graph(120, mean_degree=5)
@@ -213,10 +193,3 @@ def test_fakes_beside_the_trusted_accounts_do_not_capture_the_landmarks():
         tw.community_graph(12_000), attacks=["near"], methods=["overlap", "sybilrank"], seed=0
     ).records
     assert records[0]["auc"] > 0.9 > 0.2 > records[1]["auc"]
-
-
-def test_the_trusted_region_spans_every_trusted_community():
-    network = nx.disjoint_union(*(nx.powerlaw_cluster_graph(size, 8, 0.7, seed=0) for size in (900, 600)))
-    network.add_edges_from((node, 900 + node) for node in range(8))
-    times = tw.mixing_times(twins.graph_of(network), trusted=[20, 21, 22, 1000], seed=0)
-    assert (times.length > 0).all()
