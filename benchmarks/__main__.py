@@ -3,7 +3,19 @@
 import sys
 from importlib import import_module
 
-MODULES = ["mixing", "walks", "sybil", "reading", "prediction", "privacy", "friends", "network", "scale", "commands"]
+MODULES = [
+    "mixing",
+    "walks",
+    "sybil",
+    "region",
+    "reading",
+    "prediction",
+    "privacy",
+    "friends",
+    "network",
+    "scale",
+    "commands",
+]
 
 for name in sys.argv[1:] or MODULES:
     module, _, wanted = name.partition(".")

@@ -1,4 +1,4 @@
-"""Catching fakes: ranking under attack and on real labels, lengths under poisoning, and SybilLimit."""
+"""Catching fakes: ranking under attack and on real labels, and SybilLimit."""
 
 from functools import cache
 
@@ -73,24 +73,6 @@ def labels():
             "frauds": title,
             "labels": len(some),
             **{name: np.mean([row[name] for row in means]) for name in METHODS},
-        }
-
-
-@tabled
-def poisoning():
-    """20,000 fakes with 1.2 million edges, joined to Facebook1 by 1,000."""
-    graph = load("facebook1")
-    (clean_seconds, clean), core = timed(tw.mixing_times, graph), graph.mutual.components.largest()
-    for attack in ("few", "near"):
-        planted = tw.plant_fakes(graph, attack, fakes=20_000, links=60, strikes=1000, clustered=False)
-        seconds, times = timed(tw.mixing_times, planted.graph, trusted=planted.trusted, seed=0, repeats=1)
-        yield {
-            "attack": attack,
-            "clean median": np.median(clean.length[0, core]),
-            "median": np.median(times.length[0, core]),
-            "fakes capped": np.mean(times.length[0, graph.node_count :] < 0),
-            "honest capped": np.mean(times.length[0, core] < 0),
-            "x clean time": seconds / clean_seconds,
         }
 
 
@@ -198,4 +180,4 @@ def speed():
         }
 
 
-PARTS = [grid, others, known, follows, labels, poisoning, admit, paper, attacker, speed]
+PARTS = [grid, others, known, follows, labels, admit, paper, attacker, speed]
