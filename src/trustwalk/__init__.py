@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from trustwalk.errors import InputError as InputError
+    from trustwalk.errors import MissingIdsWarning as MissingIdsWarning
     from trustwalk.errors import PeerError as PeerError
     from trustwalk.formats.graphs import read_graph as read_graph
     from trustwalk.formats.id_list import read_ids as read_ids
@@ -45,7 +46,7 @@ if TYPE_CHECKING:
     from trustwalk.walks.sample import sample_walks as sample_walks
 
 _HOMES = {
-    "errors": ["InputError", "PeerError"],
+    "errors": ["InputError", "MissingIdsWarning", "PeerError"],
     "formats.graphs": ["read_graph"],
     "formats.id_list": ["read_ids"],
     "formats.labelled": ["read_labels"],

@@ -1,5 +1,7 @@
-"""The errors that trustwalk raises on purpose."""
+"""The errors and warnings that trustwalk raises on purpose."""
 
+import sys
+import warnings
 from collections.abc import Collection
 from numbers import Integral
 
@@ -10,6 +12,18 @@ class InputError(ValueError):
 
 class PeerError(Exception):
     """The other side sent something wrong, refused, or could not be reached. There is no result."""
+
+
+class MissingIdsWarning(UserWarning):
+    """Some trusted or fake accounts are not in the graph, and the work goes on without them."""
+
+
+def warn_of_missing_ids(message: str) -> None:
+    """Warn at the line that called trustwalk, however deep inside it the ids were looked up."""
+    level = 1
+    while sys._getframe(level - 1).f_globals.get("__name__", "").startswith("trustwalk."):
+        level += 1
+    warnings.warn(message, MissingIdsWarning, stacklevel=level)
 
 
 def check_count(name: str, value: object, least: int, most: int | None = None) -> None:

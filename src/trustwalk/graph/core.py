@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trustwalk.columns import Edges
-from trustwalk.errors import InputError, check_choice
+from trustwalk.errors import InputError, check_choice, warn_of_missing_ids
 from trustwalk.graph import foreign
 from trustwalk.graph.csr import Csr
-from trustwalk.graph.labels import Labels
+from trustwalk.graph.labels import Labels, Selection, without_repeats
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.structure import IN, OUT, join_pairs
 
@@ -212,15 +212,36 @@ class Graph:
         """Return the nodes with these ids, in order and without repeats; for None, all nodes."""
         if ids is None:
             return np.arange(self.node_count, dtype=np.int32)
-        nodes = self.labels.find(ids)
-        return np.asarray(nodes[np.sort(np.unique(nodes, return_index=True)[1])])
+        return without_repeats(self.labels.find(ids))
 
     def select_trusted(self, ids: Iterable[Hashable]) -> Array:
-        """Return the nodes of a list of trusted accounts, sorted."""
-        nodes = np.sort(self.usable(for_trust=True).select(ids))
-        if not len(nodes):
+        """Return the nodes that `find_trusted` finds, sorted."""
+        return np.sort(self.find_trusted(ids).nodes)
+
+    def find_trusted(self, ids: Iterable[Hashable]) -> Selection:
+        """Look up trusted accounts. Missing ones are a warning while over half are there, and then an error."""
+        trusted = self.usable(for_trust=True).labels.find_present(ids)
+        if not len(trusted.nodes) and not trusted.missing:
             raise InputError("the list of trusted accounts is empty")
-        return nodes
+        if len(trusted.nodes) <= len(trusted.missing):
+            raise InputError(
+                f"{trusted.describe_missing('trusted')}, and over half must be: "
+                "the graph may be a partial dump, or the list may belong to another graph"
+            )
+        if trusted.missing:
+            warn_of_missing_ids(trusted.describe_missing("trusted"))
+        return trusted
+
+    def find_fake(self, ids: Iterable[Hashable], trusted: Selection) -> Selection:
+        """Look up known fakes, none of which may be trusted. Any number may be missing, since fakes get deleted."""
+        fake = self.labels.find_present(ids)
+        both = self.labels.take(np.intersect1d(trusted.nodes, fake.nodes))
+        both += [label for usual, label in trusted.missing.items() if usual in fake.missing]
+        if both:
+            raise InputError(f"the id {both[0]!r:.200} is listed both as trusted and as fake")
+        if fake.missing:
+            warn_of_missing_ids(fake.describe_missing("fake"))
+        return fake
 
     def usable(self, *, for_trust: bool = False) -> "Graph":
         """Return the graph, unless its direction would have to be guessed."""

@@ -1,8 +1,10 @@
 """The ids of a graph's nodes."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,8 @@ from trustwalk.kernels.chains import Array
 from trustwalk.kernels.structure import number_dense
 from trustwalk.keys import SECRET_KEY, SECRET_REFUSAL, usual_spelling
 
+_NAMED_IDS = 3  # Enough to show what kind of id is missing, and few enough for one line of keys.
+
 
 class UnknownIdError(InputError):
     """An id is not in the graph. `position` is its place among the ids that were looked up."""
@@ -23,6 +27,22 @@ class UnknownIdError(InputError):
         secret = SECRET_KEY.search(str(label))
         super().__init__(SECRET_REFUSAL if secret else f"the id {label!r:.200} is not in the graph{more}")
         self.position = position
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The distinct accounts of a list, of which some may not be in the graph."""
+
+    nodes: Array  #: In the order of the list.
+    missing: Mapping[Hashable, Hashable]  #: From the usual spelling of each missing id to the list's own.
+
+    def describe_missing(self, kind: str) -> str:
+        """Say how many are missing, and name the first few."""
+        count = len(self.missing)
+        named = ", ".join(f"{label!r:.200}" for label in islice(self.missing.values(), _NAMED_IDS))
+        more = f" and {count - _NAMED_IDS:,} more" if count > _NAMED_IDS else ""
+        verb = "is" if count == 1 else "are"
+        return f"{count:,} of {count + len(self.nodes):,} {kind} accounts {verb} not in the graph ({named}{more})"
 
 
 class Labels:
@@ -77,19 +97,42 @@ class Labels:
 
     def find(self, ids: Iterable[Hashable]) -> Array:
         """Return the node of each id. Where ids are text, any other object is looked up as its `str`."""
+        wanted = self._as_labels(ids)
+        return _checked(self._locate(wanted), wanted)
+
+    def find_present(self, ids: Iterable[Hashable]) -> Selection:
+        """Split a list into the accounts that are here and those that are not. A secret key is refused."""
+        wanted = self._as_labels(ids)
+        nodes = self._locate(wanted)
+        missing: dict[Hashable, Hashable] = {}
+        for position in np.flatnonzero(nodes < 0):
+            label = wanted[position]
+            if SECRET_KEY.search(str(label)):
+                raise InputError(SECRET_REFUSAL)
+            missing.setdefault(usual_spelling(label) if isinstance(label, str) else label, label)
+        return Selection(without_repeats(nodes[nodes >= 0]), missing)
+
+    def _as_labels(self, ids: Iterable[Hashable]) -> list[Hashable]:
         if isinstance(ids, str):
-            raise InputError(f"expected a list of ids, not the single text {ids!r}")
-        wanted = list(ids)
+            secret = SECRET_KEY.search(ids)
+            raise InputError(SECRET_REFUSAL if secret else f"expected a list of ids, not the single text {ids!r}")
+        return list(map(str, ids) if self.are_text else ids)
+
+    def _locate(self, wanted: list[Hashable]) -> Array:
         if self.are_text:
-            return self.find_text(pa.array(map(str, wanted), pa.large_string()))
-        return _checked(np.array([self._numbers.get(label, -1) for label in wanted], np.int32), wanted)
+            return self.locate_text(pa.array(wanted, pa.large_string()))
+        return np.array([self._numbers.get(label, -1) for label in wanted], np.int32)
 
     def find_text(self, ids: pa.Array) -> Array:
         """Return the node of each id as it is written in a file or, failing that, in its usual spelling."""
+        return _checked(self.locate_text(ids), ids)
+
+    def locate_text(self, ids: pa.Array) -> Array:
+        """Do as `find_text` does, but give -1 for an id that is not here."""
         nodes = self._lookup(ids)
         if len(missing := np.flatnonzero(nodes < 0)):
             nodes[missing] = self._lookup(pa.array(map(usual_spelling, ids.take(missing).to_pylist())))
-        return _checked(nodes, ids)
+        return nodes
 
     def _lookup(self, ids: pa.Array) -> Array:
         # Hash the ids that were asked for: they are often a handful among millions.
@@ -98,6 +141,11 @@ class Labels:
         nodes, found = np.full(len(asked.dictionary), -1, np.int32), np.flatnonzero(places >= 0)
         nodes[places[found]] = found
         return np.asarray(nodes[np.asarray(asked.indices)])
+
+
+def without_repeats(nodes: Array) -> Array:
+    """Keep the first mention of each node, in order."""
+    return np.asarray(nodes[np.sort(np.unique(nodes, return_index=True)[1])])
 
 
 def _checked(nodes: Array, ids: Any) -> Array:

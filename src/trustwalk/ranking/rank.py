@@ -12,6 +12,7 @@ from trustwalk.files import FilePath
 from trustwalk.formats.id_list import write_ids
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
+from trustwalk.graph.labels import Selection
 from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.spreading import best_neighbours
@@ -45,6 +46,8 @@ class Ranking(Result):
     known_fakes: int
     walk_length: int | None
     seed: int
+    listed_trusted: Selection
+    listed_fake: Selection
 
     def __len__(self) -> int:
         return len(self.score)
@@ -98,6 +101,8 @@ class Ranking(Result):
             "nodes": len(self),
             "reached": reached,
             "verdicts": tally(VERDICTS, self.verdict),
+            "missing_trusted": len(self.listed_trusted.missing),
+            "missing_fake": len(self.listed_fake.missing),
             **{name: getattr(self, name) for name in ("method", "cut", "known_fakes", "walk_length", "seed")},
         }
 
@@ -128,9 +133,12 @@ def rank_accounts(
     check_choice("method", method, METHODS)
     if cut is not None and not np.isfinite(cut):
         raise InputError(f"the cut must be a score, not {cut}")
-    good, bad, seed, length = graph.select_trusted(trusted), graph.select(fake), fresh_seed(seed), None
-    if len(both := np.intersect1d(good, bad)):
-        raise InputError(f"the id {graph.labels.take(both)[0]!r} is listed both as trusted and as fake")
+    listed_trusted = graph.find_trusted(trusted)
+    listed_fake = graph.find_fake(fake, listed_trusted)
+    good = np.sort(listed_trusted.nodes)
+    bad = listed_fake.nodes
+    seed = fresh_seed(seed)
+    length = None
     if method == "overlap":
         score, length = overlap(
             graph, good, bad, np.random.default_rng(seed), Resources.of(threads, memory, cluster), **settings
@@ -149,7 +157,7 @@ def rank_accounts(
         )
     verdict = np.where(hops < 0, UNKNOWN, np.where(score >= cut, GENUINE, SUSPECT)).astype(np.uint8)
     verdict[good], verdict[bad] = TRUSTED, SUSPECT
-    return Ranking(graph, method, score, verdict, hops, float(cut), len(bad), length, seed)
+    return Ranking(graph, method, score, verdict, hops, float(cut), len(bad), length, seed, listed_trusted, listed_fake)
 
 
 def _usual_score(graph: Graph, score: Array, trusted: Array) -> float:
