@@ -79,7 +79,7 @@ def plant_fakes(
         known = min(_WELL_KNOWN, np.sort(csr.degrees[core])[-_TRUSTED])
         seeds = rng.choice(core[csr.degrees[core] >= known], _TRUSTED, replace=False)
     else:
-        seeds = graph.select(trusted)
+        seeds = graph.find_trusted(trusted).nodes
     strikes = round(ATTACKS.get(attack, _FOLLOWS_PER_FAKE) * fakes) if strikes is None else strikes
     attackers, victims = _strike(graph, attack, seeds, fakes, strikes, rng)
     inner, others = _fake_region(attack, fakes, links, clustered, rng)

@@ -105,7 +105,7 @@ def _labelled(
     good = (
         rng.permutation(genuine)[: round(_TRUSTED_SHARE * len(genuine)) or 1]
         if trusted is None
-        else graph.select(trusted)
+        else graph.find_trusted(trusted).nodes
     )
     if len(both := np.intersect1d(good, fake)):
         raise InputError(f"the id {graph.labels.take(both)[0]!r} is trusted, but labelled fake")
