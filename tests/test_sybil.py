@@ -112,7 +112,9 @@ def test_bad_lists(run, file, social_file):
 
     rank("").refused("no ids")
     assert rank("1", "--fake", file("", "f.txt")).code == 0
-    rank("1 / nobody").refused("line 2", "'nobody'")
+    rank("1 / nobody").refused("1 of 2 trusted", "'nobody'", "over half")
+    assert rank("1 / 2 / nobody", "--fake", file("ghost", "f.txt")).code == 0
+    rank("1 / 2 / 3,4").refused("line 3", "'3,4'")
     rank("1 / 2", "--fake", file("2", "f.txt")).refused("'2'", "both")
     rank("1", "--allow-list", "t.txt").refused("also an input")
     run("sybil", "rank", file("1 2 / 2 3"), "--trusted", "t.txt").refused("--edges")

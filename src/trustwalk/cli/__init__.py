@@ -11,6 +11,7 @@ import typer
 
 from trustwalk.cli import convert, demo, friends, info, mixing, peer, relay, release, strfry, sybil, walk
 from trustwalk.cli.groups import add_command
+from trustwalk.cli.output import warnings_as_notes
 from trustwalk.cli.progress import close_display
 from trustwalk.errors import InputError, PeerError
 from trustwalk.files import discard_partial_files
@@ -76,7 +77,8 @@ def _stop(number: int, _frame: FrameType | None) -> None:
 def run(arguments: list[str]) -> int:
     """Run one command, and return its exit code."""
     try:
-        code = app(arguments or ["--help"], "trustwalk", standalone_mode=False)
+        with warnings_as_notes():
+            code = app(arguments or ["--help"], "trustwalk", standalone_mode=False)
         sys.stdout.flush()
         return int(code or 0)
     except typer.TyperException as error:

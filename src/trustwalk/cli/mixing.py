@@ -21,6 +21,7 @@ from trustwalk.cli.options import (
     file_option,
     on_cluster,
     read_ids,
+    read_trusted,
 )
 from trustwalk.cli.output import ReportedOutput, Summary, check_file, counts
 from trustwalk.errors import InputError
@@ -73,7 +74,7 @@ def mixing(
             epsilon=epsilons,
             method=method,
             nodes=read_ids(nodes, graph),
-            trusted=read_ids(trusted, graph),
+            trusted=read_trusted(trusted, graph),
             lazy=lazy,
             walk=walk,
             max_length=max_length,

@@ -38,6 +38,10 @@ def read_ids(path: str | None, graph: "tw.Graph") -> list[Any] | None:
     return None if path is None else tw.read_ids(path, graph)
 
 
+def read_trusted(path: str | None, graph: "tw.Graph") -> list[Any] | None:
+    return None if path is None else tw.read_ids(path, graph, allow_missing=True)
+
+
 def note(text: str) -> None:
     print(f"note: {text}", file=sys.stderr)
 
@@ -120,7 +124,7 @@ class Lengths:
         return self.lengths, self.trusted
 
     def options(self, graph: "tw.Graph", *, walk: str = "simple", lazy: bool = False) -> "LengthOptions":
-        trusted = read_ids(self.trusted, graph)
+        trusted = read_trusted(self.trusted, graph)
         saved = None if self.lengths is None else tw.read_lengths(self.lengths, graph, trusted=trusted)
         return {
             "trusted": trusted,

@@ -2,15 +2,17 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import trustwalk as tw
-from trustwalk.cli.options import Json, Threads, file_option
+from trustwalk.cli.options import Json, Threads, file_option, note
 from trustwalk.cli.progress import close_display
-from trustwalk.errors import InputError
+from trustwalk.errors import InputError, MissingIdsWarning
 from trustwalk.files import check_writable
 from trustwalk.report.findings import cell
 
@@ -77,6 +79,24 @@ def check_file(output: str | None, *others: str | None) -> None:
 def show(summary: Summary, describe: Describe, *, as_json: bool = False, aside: bool = False) -> None:
     close_display()
     print(json.dumps(summary) if as_json else "\n".join(describe(summary)), file=sys.stderr if aside else sys.stdout)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Print each of the library's own warnings once, as a note."""
+    noted: set[str] = set()
+    show_other = warnings.showwarning
+
+    def show_warning(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if not issubclass(category, MissingIdsWarning):
+            show_other(message, category, *place, **more)
+        elif str(message) not in noted:
+            noted.add(str(message))
+            note(str(message))
+
+    with warnings.catch_warnings(action="always", category=MissingIdsWarning):
+        warnings.showwarning = show_warning
+        yield
 
 
 def counts(tally: dict[str, int]) -> str:

@@ -6,7 +6,18 @@ from typing import Annotated, Literal
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import Cluster, Input, Lengths, Memory, Nodes, Seed, file_option, on_cluster, read_ids
+from trustwalk.cli.options import (
+    Cluster,
+    Input,
+    Lengths,
+    Memory,
+    Nodes,
+    Seed,
+    file_option,
+    on_cluster,
+    read_ids,
+    read_trusted,
+)
 from trustwalk.cli.output import Output, ReportedOutput, Summary, check_file, columns, counts
 from trustwalk.cli.walk import describe_plan
 from trustwalk.errors import InputError
@@ -39,8 +50,8 @@ def rank(
         graph = source.read(for_trust=True)
         ranking = tw.rank_accounts(
             graph,
-            trusted=tw.read_ids(trusted, graph),
-            fake=() if fake is None else tw.read_ids(fake, graph, may_be_empty=True),
+            trusted=tw.read_ids(trusted, graph, allow_missing=True),
+            fake=() if fake is None else tw.read_ids(fake, graph, may_be_empty=True, allow_missing=True),
             method=method,
             cut=cut,
             seed=seed,
@@ -116,7 +127,7 @@ def evaluate(
         for path in (save_graph, *(str(Planted.beside(save_graph, kind)) for kind in ("trusted", "fake"))):
             check_file(path, *inputs, output.output)
     graph = source.read(for_trust=True)
-    good = read_ids(trusted, graph)
+    good = read_trusted(trusted, graph)
     evaluation = tw.evaluate_ranking(
         graph,
         labels=None if labels is None else tw.read_labels(labels, graph),
