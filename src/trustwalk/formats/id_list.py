@@ -22,6 +22,7 @@ _LIST_NAMES = ("trusted", "fake")  # These may head a column of ids, but may als
 ID_NAMES = ("node", "id", "account", "user", "pubkey", "npub", "did", "name", *_LIST_NAMES)
 _ID_WORDS = (*ID_NAMES, "handle", "key", "hex", "address")  # A column with one in its name may hold the ids.
 _WHOLE_LINE = "\x1f"  # A separator that no list holds.
+_BATCH = 1 << 16  # Ids to write at once: a few megabytes, however long the list.
 
 
 class _Table(NamedTuple):
@@ -94,7 +95,8 @@ def write_ids(path: FilePath, ids: pa.Array) -> None:
     if (broken := pc.index(pc.match_substring_regex(ids, r"[\r\n]"), True).as_py()) >= 0:
         raise InputError(f"a list has one id a line, so it cannot hold {ids[broken].as_py()!r}")
     with replacing(path) as file:
-        file.write("".join(f"{label}\n" for label in ids.to_pylist()).encode())
+        for start in range(0, len(ids), _BATCH):
+            file.write("".join(f"{label}\n" for label in ids[start : start + _BATCH].to_pylist()).encode())
 
 
 def _listed(source: Source, graph: Graph) -> _Table:
