@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from trustwalk.mixing.learned.model import read_model as read_model
     from trustwalk.mixing.saved import read_lengths as read_lengths
     from trustwalk.mixing.times import MixingTimes as MixingTimes
+    from trustwalk.ranking.allow_list import AllowListChange as AllowListChange
     from trustwalk.ranking.attacks import plant_fakes as plant_fakes
     from trustwalk.ranking.evaluate import Evaluation as Evaluation
     from trustwalk.ranking.evaluate import evaluate_ranking as evaluate_ranking
@@ -66,6 +67,7 @@ _HOMES = {
     "release.perturb": ["Release", "release_graph"],
     "report.page": ["write_report"],
     "sybil.admit": ["Admission", "admit_accounts"],
+    "ranking.allow_list": ["AllowListChange"],
     "ranking.attacks": ["plant_fakes"],
     "ranking.evaluate": ["Evaluation", "evaluate_ranking"],
     "ranking.rank": ["Ranking", "rank_accounts"],

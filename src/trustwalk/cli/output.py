@@ -37,10 +37,10 @@ class Output:
             check_output(self.output, kind.endings)
             check_file(self.output, *inputs)
 
-    def deliver(self, result: "Result", describe: Describe) -> None:
-        """Write the table and the summary. Beside a table in a pipe, the summary goes to standard error."""
+    def deliver(self, result: "Result", describe: Describe, **more: Any) -> None:
+        """Write the table, and the summary with `more` keys. Beside a piped table, that goes to standard error."""
         piped = self.output is None and not self.json and not sys.stdout.isatty()
-        summary = result.summary() | {"notes": result.graph.remarks()}
+        summary = result.summary() | {"notes": result.graph.remarks()} | more
         if self.output is not None:
             result.write(self.output, threads=self.threads)
         elif piped:
@@ -58,10 +58,10 @@ class ReportedOutput(Output):
         super().check(kind, *inputs)
         check_file(self.report, *inputs, self.output)
 
-    def deliver(self, result: "Result", describe: Describe) -> None:
+    def deliver(self, result: "Result", describe: Describe, **more: Any) -> None:
         if self.report is not None:
             tw.write_report(result, self.report)
-        super().deliver(result, describe)
+        super().deliver(result, describe, **more)
 
 
 def check_file(output: str | None, *others: str | None) -> None:

@@ -1,6 +1,7 @@
 """`trustwalk sybil`"""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 from typer import Option
@@ -37,6 +38,7 @@ def rank(
     ] = None,
     damping: Annotated[float | None, Option(metavar="X", help="For --method pagerank.  [default: 0.85]")] = None,
     allow_list: Annotated[str | None, file_option("Write the trusted and genuine ids, one a line.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace the allow-list even if it loses over a fifth.")] = False,
     memory: Memory = None,
     cluster: Cluster = None,
     seed: Seed = None,
@@ -60,9 +62,9 @@ def rank(
             threads=output.threads,
             **({} if damping is None else {"damping": damping}),
         )
-    if allow_list is not None:
-        ranking.write_allow_list(allow_list)
-    output.deliver(ranking, describe_rank)
+    # The list goes first, so that a refusal leaves every other output as it was.
+    change = None if allow_list is None else asdict(ranking.write_allow_list(allow_list, force=force))
+    output.deliver(ranking, describe_rank, allow_list=change)
 
 
 def describe_rank(summary: Summary) -> Iterator[str]:
@@ -70,6 +72,8 @@ def describe_rank(summary: Summary) -> Iterator[str]:
     walks = f", walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
     yield f"Ranked by {summary['method']}{walks} (seed {summary['seed']})"
     yield f"Verdicts: {counts(summary['verdicts'])}. Scores under {summary['cut']:.3g} are suspect."
+    if change := summary.get("allow_list"):
+        yield "The allow-list has {accounts:,} accounts: {added:,} added, {removed:,} removed.".format(**change)
 
 
 def admit(

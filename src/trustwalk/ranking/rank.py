@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from trustwalk.errors import InputError, check_choice
 from trustwalk.files import FilePath
-from trustwalk.formats.id_list import write_ids
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
 from trustwalk.graph.labels import Selection
@@ -17,6 +16,7 @@ from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.spreading import best_neighbours
 from trustwalk.ranking import baselines
+from trustwalk.ranking.allow_list import AllowListChange, replace_allow_list
 from trustwalk.ranking.cut import find_cut
 from trustwalk.ranking.overlap import overlap
 from trustwalk.resources import Resources
@@ -48,6 +48,8 @@ class Ranking(Result):
     seed: int
     listed_trusted: Selection
     listed_fake: Selection
+    cut_was_given: bool
+    rank_without_fakes: Callable[[], "Ranking"]  #: Ranks again with the same seed and settings, on this machine.
 
     def __len__(self) -> int:
         return len(self.score)
@@ -67,15 +69,26 @@ class Ranking(Result):
         best_neighbours(followers.indptr, followers.indices, self.score / shared, best)
         return best
 
+    @property
+    def suspect_on_evidence(self) -> Array:
+        """For each node, whether there is evidence against it. Falling under the caller's own cut is none."""
+        if self.cut_was_given:
+            return np.isin(np.arange(len(self)), self.listed_fake.nodes)
+        return np.asarray(self.verdict == SUSPECT)
+
     def allowed(self) -> list[Any]:
         """Return the trusted and genuine accounts, best first."""
-        return self.graph.labels.take(self._allowed())
+        return self.graph.labels.take(self.allowed_nodes())
 
-    def write_allow_list(self, path: FilePath) -> None:
-        """Write the trusted and genuine ids, one a line."""
-        write_ids(path, self.graph.labels.distinct_text().take(self._allowed()))
+    def write_allow_list(self, path: FilePath, force: bool = False) -> AllowListChange:
+        """Write the trusted and genuine ids, one a line, and say how that changed the list.
 
-    def _allowed(self) -> Array:
+        Losing over a fifth of an existing list needs `force`. Accounts that go because they are suspect on
+        evidence, are known fakes or stood behind one do not count towards that.
+        """
+        return replace_allow_list(self, path, force=force)
+
+    def allowed_nodes(self) -> Array:
         return self.order[self.verdict[self.order] <= GENUINE]
 
     def rows(self, start: int, stop: int) -> Batch:
@@ -139,6 +152,9 @@ def rank_accounts(
     bad = listed_fake.nodes
     seed = fresh_seed(seed)
     length = None
+    cut_was_given = cut is not None
+    same = {"method": method, "cut": cut, "seed": seed, "threads": threads, "memory": memory, **settings}
+    again = partial(rank_accounts, graph, trusted=graph.labels.take(good), **same)
     if method == "overlap":
         score, length = overlap(
             graph, good, bad, np.random.default_rng(seed), Resources.of(threads, memory, cluster), **settings
@@ -157,7 +173,21 @@ def rank_accounts(
         )
     verdict = np.where(hops < 0, UNKNOWN, np.where(score >= cut, GENUINE, SUSPECT)).astype(np.uint8)
     verdict[good], verdict[bad] = TRUSTED, SUSPECT
-    return Ranking(graph, method, score, verdict, hops, float(cut), len(bad), length, seed, listed_trusted, listed_fake)
+    return Ranking(
+        graph,
+        method,
+        score,
+        verdict,
+        hops,
+        float(cut),
+        len(bad),
+        length,
+        seed,
+        listed_trusted,
+        listed_fake,
+        cut_was_given,
+        again,
+    )
 
 
 def _usual_score(graph: Graph, score: Array, trusted: Array) -> float:
