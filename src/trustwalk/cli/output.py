@@ -2,15 +2,17 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import trustwalk as tw
-from trustwalk.cli.options import Json, Threads, file_option
+from trustwalk.cli.options import Json, Threads, file_option, note
 from trustwalk.cli.progress import close_display
-from trustwalk.errors import InputError
+from trustwalk.errors import InputError, MissingIdsWarning
 from trustwalk.files import check_writable
 from trustwalk.report.findings import cell
 
@@ -35,10 +37,10 @@ class Output:
             check_output(self.output, kind.endings)
             check_file(self.output, *inputs)
 
-    def deliver(self, result: "Result", describe: Describe) -> None:
-        """Write the table and the summary. Beside a table in a pipe, the summary goes to standard error."""
+    def deliver(self, result: "Result", describe: Describe, **more: Any) -> None:
+        """Write the table, and the summary with `more` keys. Beside a piped table, that goes to standard error."""
         piped = self.output is None and not self.json and not sys.stdout.isatty()
-        summary = result.summary() | {"notes": result.graph.remarks()}
+        summary = result.summary() | {"notes": result.graph.remarks()} | more
         if self.output is not None:
             result.write(self.output, threads=self.threads)
         elif piped:
@@ -56,10 +58,10 @@ class ReportedOutput(Output):
         super().check(kind, *inputs)
         check_file(self.report, *inputs, self.output)
 
-    def deliver(self, result: "Result", describe: Describe) -> None:
+    def deliver(self, result: "Result", describe: Describe, **more: Any) -> None:
         if self.report is not None:
             tw.write_report(result, self.report)
-        super().deliver(result, describe)
+        super().deliver(result, describe, **more)
 
 
 def check_file(output: str | None, *others: str | None) -> None:
@@ -77,6 +79,24 @@ def check_file(output: str | None, *others: str | None) -> None:
 def show(summary: Summary, describe: Describe, *, as_json: bool = False, aside: bool = False) -> None:
     close_display()
     print(json.dumps(summary) if as_json else "\n".join(describe(summary)), file=sys.stderr if aside else sys.stdout)
+
+
+@contextmanager
+def warnings_as_notes() -> Iterator[None]:
+    """Print each of the library's own warnings once, as a note."""
+    noted: set[str] = set()
+    show_other = warnings.showwarning
+
+    def show_warning(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
+        if not issubclass(category, MissingIdsWarning):
+            show_other(message, category, *place, **more)
+        elif str(message) not in noted:
+            noted.add(str(message))
+            note(str(message))
+
+    with warnings.catch_warnings(action="always", category=MissingIdsWarning):
+        warnings.showwarning = show_warning
+        yield
 
 
 def counts(tally: dict[str, int]) -> str:

@@ -1,12 +1,24 @@
 """`trustwalk sybil`"""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Annotated, Literal
 
 from typer import Option
 
 import trustwalk as tw
-from trustwalk.cli.options import Cluster, Input, Lengths, Memory, Nodes, Seed, file_option, on_cluster, read_ids
+from trustwalk.cli.options import (
+    Cluster,
+    Input,
+    Lengths,
+    Memory,
+    Nodes,
+    Seed,
+    file_option,
+    on_cluster,
+    read_ids,
+    read_trusted,
+)
 from trustwalk.cli.output import Output, ReportedOutput, Summary, check_file, columns, counts
 from trustwalk.cli.walk import describe_plan
 from trustwalk.errors import InputError
@@ -26,6 +38,7 @@ def rank(
     ] = None,
     damping: Annotated[float | None, Option(metavar="X", help="For --method pagerank.  [default: 0.85]")] = None,
     allow_list: Annotated[str | None, file_option("Write the trusted and genuine ids, one a line.")] = None,
+    force: Annotated[bool, Option("--force", help="Replace the allow-list even if it loses over a fifth.")] = False,
     memory: Memory = None,
     cluster: Cluster = None,
     seed: Seed = None,
@@ -39,8 +52,8 @@ def rank(
         graph = source.read(for_trust=True)
         ranking = tw.rank_accounts(
             graph,
-            trusted=tw.read_ids(trusted, graph),
-            fake=() if fake is None else tw.read_ids(fake, graph, may_be_empty=True),
+            trusted=tw.read_ids(trusted, graph, allow_missing=True),
+            fake=() if fake is None else tw.read_ids(fake, graph, may_be_empty=True, allow_missing=True),
             method=method,
             cut=cut,
             seed=seed,
@@ -49,9 +62,9 @@ def rank(
             threads=output.threads,
             **({} if damping is None else {"damping": damping}),
         )
-    if allow_list is not None:
-        ranking.write_allow_list(allow_list)
-    output.deliver(ranking, describe_rank)
+    # The list goes first, so that a refusal leaves every other output as it was.
+    change = None if allow_list is None else asdict(ranking.write_allow_list(allow_list, force=force))
+    output.deliver(ranking, describe_rank, allow_list=change)
 
 
 def describe_rank(summary: Summary) -> Iterator[str]:
@@ -59,6 +72,8 @@ def describe_rank(summary: Summary) -> Iterator[str]:
     walks = f", walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
     yield f"Ranked by {summary['method']}{walks} (seed {summary['seed']})"
     yield f"Verdicts: {counts(summary['verdicts'])}. Scores under {summary['cut']:.3g} are suspect."
+    if change := summary.get("allow_list"):
+        yield "The allow-list has {accounts:,} accounts: {added:,} added, {removed:,} removed.".format(**change)
 
 
 def admit(
@@ -116,7 +131,7 @@ def evaluate(
         for path in (save_graph, *(str(Planted.beside(save_graph, kind)) for kind in ("trusted", "fake"))):
             check_file(path, *inputs, output.output)
     graph = source.read(for_trust=True)
-    good = read_ids(trusted, graph)
+    good = read_trusted(trusted, graph)
     evaluation = tw.evaluate_ranking(
         graph,
         labels=None if labels is None else tw.read_labels(labels, graph),
