@@ -5,6 +5,10 @@ import numpy as np
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.compiling import kernel
 
+# The kinds of tie, seen from a row's node. A friendship is bare if it lies in no triangle, strong if it lies in the
+# largest circle of both its ends, and else a side tie. The last two are one-way: in from a follower, and out.
+BARE, SIDE, STRONG, FOLLOWER, FOLLOWED = range(5)
+
 
 @kernel
 def find_mirrors(indptr: Array, indices: Array, mirrors: Array) -> None:

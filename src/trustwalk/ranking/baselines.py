@@ -49,7 +49,7 @@ def pagerank(graph: Graph, trusted: Array, fake: Array, *, damping: float = 0.85
 def sybilrank(graph: Graph, trusted: Array, fake: Array) -> Array:
     """Trust after `log2 n` hops, over the number of followers (Cao et al., NSDI 2012)."""
     trust, shares = indicator(graph, trusted), _shares(graph, fake)
-    for _ in range(mixing_hops(graph.pairs)):
+    for _ in range(mixing_hops(graph.pairs.degrees > 0)):
         trust = graph.followers.sums(trust * shares)
     return np.asarray(trust / np.maximum(graph.followers.degrees, 1))
 
@@ -69,3 +69,10 @@ def hops(graph: Graph, trusted: Array, fake: Array) -> Array:
     inner = np.zeros(graph.node_count)
     inner[graph.follows.neighbours_of(trusted)], inner[trusted], inner[fake] = 1, 1, 0
     return graph.followers.sums(inner)
+
+
+def followers(graph: Graph, trusted: Array, fake: Array) -> Array:
+    """The number of followers, known fakes apart. Other fakes raise it for nothing."""
+    counted = np.ones(graph.node_count)
+    counted[fake] = 0
+    return graph.followers.sums(counted)

@@ -1,8 +1,9 @@
 """A walk that is slow to leave people's circles of friends, and so slow to enter a region of fakes.
 
-A node's friends fall into circles, joined by their own friendships. However an attacker befriends a
-victim, and the victim's friends too, one end of the way in has two circles that do not touch: genuine
-people and fakes. So only edges in the largest circle of both their ends carry trust at full speed.
+A node's friends fall into circles, joined by their own friendships. When a fake befriends a victim, and the
+victim's friends too, one end of the way in has two circles that do not touch: genuine people and fakes. So only
+edges in the largest circle of both their ends are strong. Two linked fakes who both befriend two linked
+victims (a knot) do forge strong edges, at the cost of four.
 """
 
 import numpy as np
@@ -19,49 +20,32 @@ _LEAF = 0.05  # Added to both, over the smaller degree: people with few friends 
 _TASK_EDGES = 1 << 18
 
 
-def mixing_hops(csr: Csr) -> int:
-    """Return the hops in which a well-knit graph of this size mixes."""
-    return max(int(np.ceil(np.log2(np.count_nonzero(csr.degrees) + 1))), 1)
+def mixing_hops(accounts: Array) -> int:
+    """Return the hops in which a mask of accounts would mix, if they were well knit."""
+    return max(int(np.ceil(np.log2(np.count_nonzero(accounts) + 1))), 1)
 
 
-def spread(csr: Csr, chain: Chain, start: Array, hops: int) -> Array:
-    """Return the law of a walk from the law `start`, over the stationary law."""
-    ratio = start * (len(csr.indices) / chain.mass)
-    for _ in range(hops):
-        ratio = csr.sums(ratio, chain.weights) / chain.mass + chain.stay * ratio
-    return np.asarray(ratio)
-
-
-def trusted_law(csr: Csr, chain: Chain, start: Array) -> Array:
-    """Return where trust goes. No node holds more than its stationary share, so nearby fakes cannot hoard it."""
-    ratio = spread(csr, chain, start, mixing_hops(csr))
-    # One lazy hop more evens out the two sides of a bipartite graph.
-    return np.asarray(
-        np.minimum(ratio + csr.sums(ratio, chain.weights) / chain.mass + chain.stay * ratio, 2) * csr.degrees
-    )
-
-
-def circle_chain(csr: Csr, start: Array, threads: int | None) -> Chain:
+def circle_chain(csr: Csr, kinds: Array, shares: Array) -> Chain:
     """Return the walk that crosses an edge with probability `weight / degree`, and otherwise stays.
 
-    Its stationary law is the simple walk's, so a weight can only slow trust down. Where the graph
-    around `start` has few triangles itself, lacking them says little, and all weights rise.
+    Its stationary law is the simple walk's, so a weight can only slow trust down. `shares` says how common each
+    kind of edge is among genuine accounts. Where they have few triangles, lacking them says little, and weights rise.
     """
-    kinds, plain = _edge_kinds(csr, threads), chain_of(csr)
-    near = np.repeat(trusted_law(csr, plain, start) / plain.mass, csr.degrees)
-    bare, side, _ = np.cumsum(np.bincount(kinds, near, 3)) / max(near.sum(), 1e-300)
+    bare, side, _ = np.cumsum(shares)
     levels = np.array([max(_BARE, bare**3), max(_SIDE, side**3), 1])
-    weights, stay = np.empty(len(kinds), np.float32), np.empty(len(csr), np.float32)
+    weights = np.empty(len(kinds), np.float32)
+    stay = np.empty(len(csr), np.float32)
     weigh_edges(csr.indptr, csr.indices, kinds, levels, _LEAF, weights, stay)
-    return plain._replace(stay=stay, weights=weights)
+    return chain_of(csr)._replace(stay=stay, weights=weights)
 
 
-def _edge_kinds(csr: Csr, threads: int | None) -> Array:
-    """Return 0 for each entry in no triangle, 2 for one in both ends' largest circle, and else 1."""
+def friendship_kinds(csr: Csr, threads: int | None) -> Array:
+    """Return `BARE`, `SIDE` or `STRONG` for each entry of a symmetric graph."""
     order = np.empty(len(csr), np.int32)
     order[np.argsort(csr.degrees, kind="stable")] = np.arange(len(csr))
     upward = csr.keeping(np.repeat(order, csr.degrees) < order[csr.indices])
-    job, kinds = Job("Circles", len(csr), threads), np.empty(len(csr.indices), np.uint8)
+    job = Job("Circles", len(csr), threads)
+    kinds = np.empty(len(csr.indices), np.uint8)
 
     def work(nodes: Array) -> None:
         find_circles(csr.indptr, csr.indices, upward.indptr, upward.indices, nodes, kinds)
