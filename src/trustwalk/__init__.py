@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from trustwalk.ranking.attacks import plant_fakes as plant_fakes
     from trustwalk.ranking.evaluate import Evaluation as Evaluation
     from trustwalk.ranking.evaluate import evaluate_ranking as evaluate_ranking
-    from trustwalk.ranking.rank import Ranking as Ranking
     from trustwalk.ranking.rank import rank_accounts as rank_accounts
+    from trustwalk.ranking.result import Ranking as Ranking
     from trustwalk.relay.audit import RelayAudit as RelayAudit
     from trustwalk.relay.audit import audit_relays as audit_relays
     from trustwalk.relay.pick import Circuits as Circuits
@@ -70,7 +70,8 @@ _HOMES = {
     "ranking.allow_list": ["AllowListChange"],
     "ranking.attacks": ["plant_fakes"],
     "ranking.evaluate": ["Evaluation", "evaluate_ranking"],
-    "ranking.rank": ["Ranking", "rank_accounts"],
+    "ranking.rank": ["rank_accounts"],
+    "ranking.result": ["Ranking"],
     "walks.sample": ["Walks", "sample_walks"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -24,7 +24,11 @@ from trustwalk.cli.walk import describe_plan
 from trustwalk.errors import InputError
 from trustwalk.report import findings
 
-Method = Literal["overlap", "sybilrank", "sybilscar", "pagerank", "hops"]
+Method = Literal["overlap", "sybilrank", "sybilscar", "pagerank", "hops", "followers"]
+
+_SHOWN_CROWDS = 5
+_SHOWN_IDS = 3
+_ATTACKS = "few, many, near, triangles, groups, swarm, clone, followback, crowd, knot, lone or flood"
 
 
 def rank(
@@ -34,7 +38,8 @@ def rank(
     fake: Annotated[str | None, file_option("Accounts known to be fake. No trust passes through them.")] = None,
     method: Annotated[Method, Option(help="The others are there to compare with.")] = "overlap",
     cut: Annotated[
-        float | None, Option(metavar="X", help="The lowest genuine score.  [default: from the data]")
+        float | None,
+        Option(metavar="X", help="Go by scores alone: under X is suspect, and the rest genuine."),
     ] = None,
     damping: Annotated[float | None, Option(metavar="X", help="For --method pagerank.  [default: 0.85]")] = None,
     allow_list: Annotated[str | None, file_option("Write the trusted and genuine ids, one a line.")] = None,
@@ -69,11 +74,34 @@ def rank(
 
 def describe_rank(summary: Summary) -> Iterator[str]:
     yield findings.ranking(summary)
-    walks = f", walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
-    yield f"Ranked by {summary['method']}{walks} (seed {summary['seed']})"
-    yield f"Verdicts: {counts(summary['verdicts'])}. Scores under {summary['cut']:.3g} are suspect."
+    if summary["warning"]:
+        yield from _describe_advice(summary["consider_trusting"])
+    yield from _describe_crowds(summary["crowds"])
+    yield f"Reasons: {counts(summary['reasons'])}."
+    walks = f", with walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
+    cut = "" if summary["cut"] is None else f" Scores from {summary['cut']:.3g} up are genuine."
+    yield f"Scored by {summary['method']}{walks} (seed {summary['seed']}).{cut}"
     if change := summary.get("allow_list"):
         yield "The allow-list has {accounts:,} accounts: {added:,} added, {removed:,} removed.".format(**change)
+
+
+def _describe_advice(communities: list[Summary]) -> Iterator[str]:
+    if communities:
+        yield "If you know any of these accounts to be real, trust it. Each is well placed in an unknown community:"
+    for community in communities:
+        yield "  {account!r:.200}, among {community_size:,} accounts".format(**community)
+
+
+def _describe_crowds(crowds: list[Summary]) -> Iterator[str]:
+    for crowd in crowds[:_SHOWN_CROWDS]:
+        givers = ", ".join(f"{giver!r:.200}" for giver in crowd["let_in_by"][:_SHOWN_IDS])
+        if crowd["givers"] > _SHOWN_IDS:
+            givers += f" and {crowd['givers'] - _SHOWN_IDS:,} more"
+        ways = "one way in" if crowd["ways_in"] == 1 else f"{crowd['ways_in']:,} ways in"
+        yield f"Crowd {crowd['crowd']} has {crowd['size']:,} accounts and {ways}, from {givers or 'other crowds'}."
+    if smaller := crowds[_SHOWN_CROWDS:]:
+        accounts = sum(crowd["size"] for crowd in smaller)
+        yield f"Smaller crowds hold {accounts:,} more accounts. --json and --report list all {len(crowds):,}."
 
 
 def admit(
@@ -111,7 +139,7 @@ def evaluate(
     trusted: Annotated[str | None, file_option("Accounts to trust.  [default: drawn at random]")] = None,
     attack: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="few, many, near, triangles, groups, swarm, clone or followback.  [default: all]"),
+        Option(metavar="NAME", help=f"{_ATTACKS}.  [default: all]"),
     ] = None,
     fakes: Annotated[int | None, Option(metavar="N", help="Fakes to plant.  [default: a sixth, up to 10,000]")] = None,
     known: Annotated[int, Option(metavar="N", help="Tell each method this many of the fakes.")] = 0,
@@ -149,4 +177,4 @@ def evaluate(
 
 def describe_evaluate(summary: Summary) -> Iterator[str]:
     yield f"{findings.evaluation(summary)} The seed is {summary['seed']}.\n"
-    yield from columns(summary["results"])
+    yield from columns(findings.verdicts_first(summary["results"]))

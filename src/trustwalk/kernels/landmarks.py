@@ -6,7 +6,7 @@ import numpy as np
 
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.compiling import kernel
-from trustwalk.kernels.lanes import LANES, larger, load, partners, splat, store, total
+from trustwalk.kernels.lanes import LANES, larger, load, partners, splat, total
 
 _LEAST_ERROR = 0.004  # Of a distance, for what leaps, merging and interpolation may move it.
 
@@ -127,11 +127,3 @@ def project_groups(points: Array, groups: int, scores: Array) -> None:
                 scores[row] = total(point * direction)
                 pulled = pulled + splat(points, scores[row]) * point
             direction = pulled / splat(points, math.sqrt(total(pulled * pulled)) + 1e-20)
-
-
-@kernel
-def add_clipped(block: Array, ceiling: float, totals: Array) -> None:
-    """Add to `totals` each value of `block`, held between 0 and `ceiling`."""
-    zero, top = splat(block, 0), splat(block, ceiling)
-    for row in range(len(block)):
-        store(totals, row, load(totals, row) - larger(zero - larger(load(block, row), zero), zero - top))

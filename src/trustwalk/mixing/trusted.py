@@ -11,7 +11,7 @@ from trustwalk.graph.core import Graph
 from trustwalk.graph.csr import Csr
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.statuses import CUT_OFF, ISOLATED, LEFT_OUT, OK, STATUSES, SUSPECT
-from trustwalk.ranking import rank
+from trustwalk.ranking import rank, verdicts
 from trustwalk.resources import Resources
 from trustwalk.results import tally
 
@@ -95,9 +95,9 @@ def find_region(
         cluster=resources.cluster,
     ).verdict
     if known_inside is not None:
-        verdict = np.where(known_inside, rank.GENUINE, verdict)
-    suspect = verdict == rank.SUSPECT
-    genuine = np.flatnonzero(np.isin(verdict, (rank.TRUSTED, rank.GENUINE)))
+        verdict = np.where(known_inside, verdicts.GENUINE, verdict)
+    suspect = verdict == verdicts.SUSPECT
+    genuine = np.flatnonzero(np.isin(verdict, (verdicts.TRUSTED, verdicts.GENUINE)))
     reached = csr.hops_from(genuine, avoiding=np.flatnonzero(suspect)) >= 0
     # A genuine account whose friends are all suspects reaches itself, but has nowhere to walk.
     joined = reached & (csr.sums(reached) > 0)

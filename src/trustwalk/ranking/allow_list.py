@@ -14,9 +14,9 @@ from trustwalk.formats.allow_list import read_allow_list, usual_spellings
 from trustwalk.formats.id_list import write_ids
 
 if TYPE_CHECKING:
-    from trustwalk.ranking.rank import Ranking
+    from trustwalk.ranking.result import Ranking
 
-_MOST_LOST = Fraction(1, 5)  # Well over what a new seed changes, and well under what half a dump loses.
+_MOST_LOST = Fraction(1, 5)  # Well over what a usual night changes, and well under what half a dump loses.
 _FORCE = "give --force (in Python, force=True)"
 
 
@@ -71,11 +71,11 @@ def _unexplained(ranking: "Ranking", ids: pa.Array, removed: pa.Array, limit: Fr
     The accounts behind a known fake take a second ranking to find, so that is done only over the `limit`.
     """
     deleted_fakes = pa.array(map(str, ranking.listed_fake.missing), pa.large_string())
-    lost = _without(_without(removed, deleted_fakes), ids.filter(ranking.suspect_on_evidence))
+    lost = _without(_without(removed, deleted_fakes), ids.filter(ranking.out_on_evidence))
     if len(lost) > limit and ranking.known_fakes:
         unaware = ranking.rank_without_fakes()
         # A crowd that would be suspect is only unknown once its gateway is listed, and may go either way.
-        explained = unaware.suspect_on_evidence.copy()
+        explained = unaware.out_on_evidence.copy()
         explained[unaware.allowed_nodes()] = True
         lost = _without(lost, ids.filter(explained))
     return lost

@@ -27,13 +27,34 @@ def mixing(summary: Summary) -> str:
 def ranking(summary: Summary) -> str:
     counts = summary["verdicts"]
     found = (
-        f"Of {summary['nodes']:,} accounts, {counts['suspect']:,} are suspect and {counts['unknown']:,} are unknown."
+        f"Of {summary['nodes']:,} accounts, {counts['trusted'] + counts['genuine']:,} are trusted or genuine, "
+        f"{counts['suspect']:,} are suspect and {counts['unknown']:,} are unknown."
     )
-    return f"{summary['warning']} {found}" if summary["warning"] else found
+    return f"{found}\n{summary['warning']}" if summary["warning"] else found
 
 
 def evaluation(summary: Summary) -> str:
-    return f"{summary['best']} ranks best here, with a mean AUC of {summary['mean_auc'][summary['best']]:.3f}."
+    (best,) = (row for row in summary["methods"] if row["method"] == summary["best"])
+    worst = best["worst_fakes_per_attack_edge"]
+    per_edge = "" if worst is None else f", and at worst {worst:.2f} for each attack edge"
+    return (
+        f"{best['method']} gives the best verdicts here. It admits {best['fakes_passed']:.1%} of the fakes{per_edge}. "
+        f"It calls {best['honest_suspect']:.1%} of honest accounts suspect and {best['honest_unknown']:.1%} unknown."
+    )
+
+
+def verdicts_first(records: list[Summary]) -> list[Summary]:
+    """Return an evaluation's records as people read them: what the verdicts did, and only then the AUC."""
+    return [
+        {
+            "attack": record["attack"],
+            "method": record["method"],
+            "fakes_per_attack_edge": record["fakes_per_attack_edge"],
+            **{name: f"{record[name]:.1%}" for name in ("fakes_passed", "honest_suspect", "honest_unknown")},
+            "auc": f"{record['auc']:.3f}",
+        }
+        for record in records
+    ]
 
 
 def relays(summary: Summary) -> str:

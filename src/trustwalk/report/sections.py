@@ -13,7 +13,8 @@ from trustwalk.kernels.chains import Array
 from trustwalk.mixing.statuses import CAPPED, OK
 from trustwalk.mixing.times import MixingTimes
 from trustwalk.ranking.evaluate import Evaluation
-from trustwalk.ranking.rank import SUSPECT, UNKNOWN, VERDICTS, Ranking
+from trustwalk.ranking.result import Ranking
+from trustwalk.ranking.verdicts import GENUINE, SUSPECT, UNKNOWN, VERDICTS
 from trustwalk.relay.audit import RelayAudit
 from trustwalk.release.audit import ReleaseAudit
 from trustwalk.report import findings
@@ -71,23 +72,20 @@ def _mixing(times: MixingTimes) -> Section:
 @section_of.register
 def _ranking(ranking: Ranking) -> Section:
     log = ranking.method in ("pagerank", "sybilrank")
-    shown = (ranking.verdict != UNKNOWN) & ((ranking.score > 0) | (not log))
+    shown = (ranking.hops >= 0) & ((ranking.score > 0) | (not log))
     edges = bins_for(np.append(ranking.score[shown], ranking.score.max() or 1), log=log)
-    groups = {VERDICTS[code]: ranking.score[shown & (ranking.verdict == code)] for code in (1, 2, 0)}
+    groups = {VERDICTS[code]: ranking.score[shown & (ranking.verdict == code)] for code in (GENUINE, SUSPECT, UNKNOWN)}
     bars = {name: (edges, np.histogram(scores, edges)[0]) for name, scores in groups.items() if len(scores)}
-    plot = Plot(
-        "Scores, with the cut",
-        "score",
-        "accounts",
-        bars,
-        "bars",
-        {"xscale": "log" if log else "linear"},
-        ("cut", ranking.cut),
-    )
+    mark = None if ranking.cut is None else ("cut", ranking.cut)
+    plot = Plot("Scores, by verdict", "score", "accounts", bars, "bars", {"xscale": "log" if log else "linear"}, mark)
+    summary = ranking.summary()
     verdicts = ranking.verdict[ranking.order]
     tables: Any = {
-        "Suspects nearest the cut": _rows(ranking, np.flatnonzero(verdicts == SUSPECT)),
-        "Allowed accounts nearest the cut": _rows(ranking, np.flatnonzero(verdicts < SUSPECT)[::-1]),
+        "Crowds, and the accounts that let them in": summary["crowds"],
+        "Accounts to trust, if you know them to be real": summary["consider_trusting"],
+        "Reasons": [{"reason": reason, "accounts": count} for reason, count in summary["reasons"].items() if count],
+        "Suspects with the highest scores": _rows(ranking, np.flatnonzero(verdicts == SUSPECT)),
+        "Allowed accounts with the lowest scores": _rows(ranking, np.flatnonzero(verdicts <= GENUINE)[::-1]),
     }
     return Section("Fake accounts", findings.ranking, [plot], tables)
 
@@ -105,7 +103,7 @@ def _evaluation(evaluation: Evaluation) -> Section:
         "Ranking methods compared",
         findings.evaluation,
         plots,
-        {"Every attack and method": [dict(row) for row in evaluation.records]},
+        {"Every attack and method": findings.verdicts_first([dict(row) for row in evaluation.records])},
     )
 
 
