@@ -12,6 +12,7 @@ from trustwalk.sybil.routes import Routes
 from trustwalk.walks.policies import plan_walks
 
 GRID = ("facebook1", "epinions", "twitter")
+ATTACKS = ("few", "many", "near", "triangles", "groups", "swarm", "clone")
 
 
 @cache
@@ -20,27 +21,19 @@ def as_friends(name: str) -> tw.Graph:
 
 
 def errors(names, seeds, **options) -> None:
-    rows, cuts = [], []
+    rows = []
     for name in names:
-        runs = [tw.evaluate_ranking(as_friends(name), seed=seed, **options).records for seed in seeds]
+        runs = [tw.evaluate_ranking(as_friends(name), attacks=ATTACKS, seed=seed, **options).records for seed in seeds]
         cells = {}
         for same in zip(*runs, strict=True):
             cells.setdefault(same[0]["attack"], {})[same[0]["method"]] = 1000 * (1 - np.mean([r["auc"] for r in same]))
-            if (same[0]["attack"], same[0]["method"]) == ("few", "overlap"):
-                worst = {key: max(record[key] for record in same) for key in ("genuine_refused", "fakes_passed")}
-                cuts.append({"graph": name, **worst})
         rows += [{"graph": name, "attack": attack, **cell} for attack, cell in cells.items()]
     means = {method: np.mean([row[method] for row in rows]) for method in METHODS if method in rows[0]}
     table([*rows, {"graph": "mean", "attack": "", **means}])
-    for row in cuts:
-        graph = as_friends(row["graph"])
-        core, trusted = graph.mutual.components.largest(), tw.plant_fakes(graph, "few").trusted
-        row["refused with no fakes"] = np.mean(tw.rank_accounts(graph, trusted=trusted, seed=0).verdict[core] > 1)
-    table(cuts)
 
 
 def grid():
-    """1,000 x (1 - AUC) over three seeds; then the worst errors at the cut in the `few` cells."""
+    """1,000 x (1 - AUC) over three seeds."""
     errors(GRID, range(3))
 
 

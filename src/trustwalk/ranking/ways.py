@@ -22,7 +22,7 @@ SMALLEST_CROWD = 20
 
 # Ways in that close triangles cost an attacker more, so fewer of them do. Large honest communities come down to
 # about these shares, and knots of two fakes and two victims, at half an edge a fake, reach 0.024.
-_SIDE_BAR = 0.05
+_SIDE_BAR = 0.08
 _STRONG_BAR = 0.04
 _MOST_TIES = 22  # For each member. A dense community need not have more ways in than this one would.
 # Honest groups with under so many ties for each member have a smaller share of ways in, so their bar is that much
@@ -119,13 +119,13 @@ class WaysIn:
         sizes = self.sizes
         ties_received = np.minimum(self.total + self.inner, _MOST_TIES * sizes)
         density = np.clip(ties_received / np.maximum(_DENSE * sizes, 1), _SPARSEST, 1)
-        share = bar.for_sizes(sizes) * density**bar.relief
+        share = bar.for_sizes(sizes)
         side = self.counts[:, kernels.LOOSE_SIDE]
         strong = self.counts[:, kernels.LOOSE_STRONG]
         bare = self.total - side - strong
         ties_borne = bare / share + side / np.minimum(share, _SIDE_BAR) + strong / np.minimum(share, _STRONG_BAR)
         covered = self.counts[:, kernels.COVERED] >= _COVERED * sizes
-        return np.asarray((self.total > 0) & ((ties_borne >= ties_received) | covered))
+        return np.asarray((self.total > 0) & ((ties_borne >= ties_received * density**bar.relief) | covered))
 
     def look_honest(self, bar: Bar) -> Array:
         """Say for each group whether its ways in are no evidence against it, though they may be too few."""
