@@ -20,6 +20,8 @@ _HOME_SHARE = 0.5
 _STRAY_TIES = 2  # An account deep inside its group has only so many ties outside,
 _STRAY_SHARE = 0.1  # or this many for each one inside.
 _EDGE_SHARE = 0.5  # One at the edge of a community has up to this many.
+_SETTLED = 8  # An account with fewer ties into a group counts for less there, since so few are easily won.
+_CIRCLE = 5  # Strong ties. Scattered attack edges do not form so many by chance.
 _LARGE_CIRCLE = 25  # So many strong ties make a member, whatever else it has. A swarm on one victim brings ten.
 
 
@@ -70,21 +72,25 @@ class Bonds:
         home[votes.argmax()] = votes.any()
         return home
 
-    def further_homes(self, accepted_followers: Array, looks_honest: Array) -> Array:
+    def further_homes(self, accepted_followers: Array, looks_honest: Array, shares_needed: Array) -> Array:
         """Return the mask of the groups that a trusted account belongs to, and does not merely touch.
 
-        An account that the accepted accounts follow is at home among those. It has a second home only in
-        a group that `looks_honest`.
+        An account that the accepted accounts follow is at home among those. It has a second home only in a
+        group that `looks_honest`. A group that does not needs an account with a circle of friends in it, or else
+        `shares_needed` accounts: so that one attack edge to a trusted account with few friends admits no crowd.
         """
         members, outsiders = self._votes()
         outside = np.maximum(accepted_followers[self.account], self.friends_elsewhere)
-        deep_inside = outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows)
-        at_the_edge = (outside <= _EDGE_SHARE * self.follows) | (self.strong >= _LARGE_CIRCLE)
-        belongs = (deep_inside & (members > outsiders)[self.group]) | (at_the_edge & looks_honest[self.group])
-        belongs &= self.like_a_member & (self.share >= _HOME_SHARE)
-        return np.bincount(self.group[belongs], minlength=self.groups) > 0
+        at_home = self.like_a_member & (self.share >= _HOME_SHARE)
+        at_the_edge = at_home & ((outside <= _EDGE_SHARE * self.follows) | (self.strong >= _LARGE_CIRCLE))
+        deep_inside = at_home & (outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows))
+        shares = self._sums(deep_inside * np.square(np.minimum(self.follows / _SETTLED, 1)))
+        vouched = (shares > shares_needed) | (self._sums(deep_inside & (self.strong >= _CIRCLE)) > 0)
+        return np.asarray((vouched & (members > outsiders)) | (looks_honest & (self._sums(at_the_edge) > 0)))
 
     def _votes(self) -> tuple[Array, Array]:
         """Return each group's summed shares from the accounts that are like its members, and from the others."""
-        members = np.bincount(self.group, self.share * self.like_a_member, self.groups)
-        return members, np.bincount(self.group, self.share * ~self.like_a_member, self.groups)
+        return self._sums(self.share * self.like_a_member), self._sums(self.share * ~self.like_a_member)
+
+    def _sums(self, values: Array) -> Array:
+        return np.bincount(self.group, values, self.groups)

@@ -27,6 +27,9 @@ _MARGIN = 3  # Raises the bar by half for 36 accounts, where a planted crowd can
 # Groups between this part of the bar and the bar are unknown, so that a near miss is not an accusation. It goes
 # by the share of strong ties among the genuine, since bare ways in are more telling where those are the rule.
 _DOUBT_BY_STRONG_SHARE = {0.0: 0.55, 1.0: 0.8}
+# In a group that looks like a crowd, a trusted account vouches for this many times the ties that each stands for among
+# the accepted. Honest communities differ in size by about that much.
+_FAIR_SHARES = 3
 _LEAVES_A_VOTE = 5  # Following an account that follows nobody weighs a fifth, since it can lead no further.
 
 # Some honest graphs are all small, closed communities with bare ties between them. There the bar is lowered in steps.
@@ -128,7 +131,10 @@ def _accept(ties: Ties, groups: Hierarchy, bar: Bar, *, unaccused: Array | None 
     ways = _spread(ties, partition, accepted, passes)
 
     bonds = Bonds.of(ties, partition.keeping(~accepted), ways)
-    further = bonds.further_homes(ties.graph.followers.sums(accepted), ways.look_honest(Bar(bar.share)))
+    followers = ties.graph.followers
+    fair_share = _FAIR_SHARES * followers.degrees[accepted].sum() / _trusted_among(ties, accepted)
+    looks_honest = ways.look_honest(Bar(bar.share))
+    further = bonds.further_homes(followers.sums(accepted), looks_honest, ways.inner / max(fair_share, 1))
     if further.any():
         accepted |= partition.within(further)
         ways = _spread(ties, partition, accepted, passes)
@@ -148,6 +154,13 @@ def _spread(ties: Ties, partition: Partition, accepted: Array, passes: Callable[
         if not passed.any():
             return ways
         accepted |= partition.within(passed)
+
+
+def _trusted_among(ties: Ties, accepted: Array) -> float:
+    """Return how many trusted accounts live among the accepted: the sum of their shares of follows there, or 1."""
+    follows = ties.graph.follows
+    shares = follows.sums(accepted)[ties.trusted] / np.maximum(follows.degrees[ties.trusted], 1)
+    return max(float(shares.sum()), 1)
 
 
 def _is_scattered(ties: Ties, partition: Partition, homes: Array) -> bool:
