@@ -1,7 +1,6 @@
 """The ways in to local mixing times, computed or predicted."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -18,7 +17,7 @@ from trustwalk.mixing.learned.training import LEARNERS, Training, predict_length
 from trustwalk.mixing.problem import Problem
 from trustwalk.mixing.statuses import CAPPED, OK, PERIODIC
 from trustwalk.mixing.times import MixingTimes
-from trustwalk.mixing.trusted import Region, find_region
+from trustwalk.mixing.trusted import Region
 from trustwalk.resources import Resources
 
 METHODS = ("auto", "exact", "landmarks", *LEARNERS)
@@ -98,9 +97,7 @@ def mixing_times(
         return _table(problem, wanted, found, "local", model=model)
     if method not in LEARNERS and (hops, training, feature_walks) != (None,) * 3:
         raise InputError(f"--hops, --training and --feature-walks are for the methods {', '.join(LEARNERS)}")
-    if good is not None:
-        problem.check_room()  # Before ranking takes its time. No region needs more than the whole graph.
-        problem = replace(problem, region=find_region(graph, good, seed, resources))
+    problem = problem.in_trusted_region()
     if method in LEARNERS:
         found, model = predict_lengths(problem, wanted, learning, spare=nodes is not None)
         return _table(problem, wanted, found, method, model=model)

@@ -14,7 +14,7 @@ from trustwalk.mixing.exact import exact, is_cheap
 from trustwalk.mixing.landmarks import Plan, estimate
 from trustwalk.mixing.layout import Layout, lay_out
 from trustwalk.mixing.strata import STRATA
-from trustwalk.mixing.trusted import Region
+from trustwalk.mixing.trusted import Region, find_region, verdict_needs
 from trustwalk.resources import Resources
 
 SMALL_COMPONENT = 2 * STRATA  #: Up to this size, exact lengths are the cheapest.
@@ -52,13 +52,17 @@ class Problem:
     @cached_property
     def room(self) -> tuple[Resources, int]:
         """The resources with as many threads as fit in memory, and the bytes to spare."""
+        threads, spare = self.resources.room(*self._needs())
+        return replace(self.resources, threads=threads), spare
+
+    def _needs(self) -> tuple[int, int, int]:
+        """Return the bytes that are held already, those that lengths add, and those for each thread."""
         csr = self.region.csr
         itemsize = self.dtype.itemsize
         per_edge = 4 + 2 * itemsize * (self.kind == "metropolis")
         fixed = per_edge * len(csr.indices) + (_NODE_BYTES + 12 * len(self.epsilons)) * len(csr)
         each = max(block_bytes(len(csr), itemsize), 80 * len(self.epsilons) * len(csr))
-        threads, spare = self.resources.room(self._held_bytes(), fixed, each)
-        return replace(self.resources, threads=threads), spare
+        return self._held_bytes(), fixed, each
 
     def _held_bytes(self) -> int:
         """Return the memory that the graph takes, with its region and the arrays that ranking leaves on it."""
@@ -69,6 +73,15 @@ class Problem:
         mirrors = 4 * len(whole.mutual.indices)
         follows_both_ways = 0 if whole.ways is None else 8 * len(whole.follows.indices) + 32 * whole.node_count
         return whole.held_bytes + region + mirrors + follows_both_ways
+
+    def in_trusted_region(self) -> "Problem":
+        """Move to the region of the trusted accounts, if there are any. A job that cannot fit is refused first."""
+        whole = self.region.whole
+        if self.region.trusted is None:
+            return self
+        # No region needs more than the whole graph. A refusal names what the larger of the two steps needs.
+        self.resources.room(*max(self._needs(), verdict_needs(whole), key=sum))
+        return replace(self, region=find_region(whole, self.region.trusted, self.resources))
 
     def check_room(self) -> None:
         """Refuse a job that cannot fit."""

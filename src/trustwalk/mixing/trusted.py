@@ -11,7 +11,8 @@ from trustwalk.graph.core import Graph
 from trustwalk.graph.csr import Csr
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.statuses import CUT_OFF, ISOLATED, LEFT_OUT, OK, STATUSES, SUSPECT
-from trustwalk.ranking import rank, verdicts
+from trustwalk.ranking.standing import find_standing
+from trustwalk.ranking.ties import Ties
 from trustwalk.resources import Resources
 from trustwalk.results import tally
 
@@ -19,6 +20,10 @@ from trustwalk.results import tally
 _WHOLE_VERSION = "w1"
 _REGION_VERSION = "w2"
 _DIGITS = 12  # Of each digest in a basis: 48 bits, so that no two agree by accident.
+
+# Measured peaks of `find_standing` beside the graph, with a fifth or more to spare.
+_ENTRY_BYTES = 26
+_NODE_BYTES = 200
 
 _OLD_TABLE = (
     "These lengths were saved by trustwalk 0.1.0, for walks on the whole graph, so walks may pass through suspects "
@@ -78,27 +83,22 @@ class Region:
         return {"left_out": {STATUSES[status]: counts[STATUSES[status]] for status in LEFT_OUT}, "warning": None}
 
 
-def find_region(
-    graph: Graph, trusted: Array, seed: int, resources: Resources, known_inside: Array | None = None
-) -> Region:
-    """Rank the accounts. Leave out the suspects, and then each component with no trusted or genuine account.
+def verdict_needs(graph: Graph) -> tuple[int, int, int]:
+    """Return the bytes that finding the verdicts takes, as `Resources.room` is asked for them."""
+    return graph.held_bytes, _ENTRY_BYTES * len(graph.pairs.indices) + _NODE_BYTES * graph.node_count, 0
 
-    Unknown accounts stay, since there is no evidence against them. Nodes in the mask `known_inside` count as genuine.
+
+def find_region(graph: Graph, trusted: Array, resources: Resources) -> Region:
+    """Leave out the ranking's suspects, and then each component with no trusted or genuine account.
+
+    Unknown accounts stay, since there is no evidence against them. The verdicts need no scores and no seed,
+    so one graph and one sorted array of `trusted` nodes always give the same region.
     """
     csr = graph.walkable()
-    verdict = rank.rank_accounts(
-        graph,
-        trusted=graph.labels.take(trusted),
-        seed=seed,
-        threads=resources.threads,
-        memory=resources.memory,
-        cluster=resources.cluster,
-    ).verdict
-    if known_inside is not None:
-        verdict = np.where(known_inside, verdicts.GENUINE, verdict)
-    suspect = verdict == verdicts.SUSPECT
-    genuine = np.flatnonzero(np.isin(verdict, (verdicts.TRUSTED, verdicts.GENUINE)))
-    reached = csr.hops_from(genuine, avoiding=np.flatnonzero(suspect)) >= 0
+    resources.room(*verdict_needs(graph))
+    standing = find_standing(Ties(graph, trusted, np.empty(0, np.int32), resources.threads))
+    suspect = standing.crowds.group >= 0
+    reached = csr.hops_from(np.flatnonzero(standing.genuine), avoiding=np.flatnonzero(suspect)) >= 0
     # A genuine account whose friends are all suspects reaches itself, but has nowhere to walk.
     joined = reached & (csr.sums(reached) > 0)
     cut_off = ~joined & (csr.degrees > 0)

@@ -29,10 +29,6 @@ from trustwalk.walks.policies import LengthOptions, Plan, slowness
 
 _PISCES_SHORTFALL = 1.0  # Unless told otherwise, Pisces aims this many bits under the ceiling.
 _CIRCUITS = 2000
-_OWN_RANKING = (
-    "This audit ranked the accounts afresh, as each pick does, so a pick may leave out slightly different ones."
-)
-_SHARE_A_TABLE = " Give both the same --lengths to audit the very same region."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +43,6 @@ class RelayAudit(Result):
     sample: Sample
     schemes: Mapping[str, Array]  #: The sample's entropies under the audited policy and the fixed ones.
     findings: Mapping[str, Any]
-    warning: str | None
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -66,8 +61,7 @@ class RelayAudit(Result):
         }
 
     def summary(self) -> dict[str, Any]:
-        warning = {"warning": self.warning} if self.warning else {}
-        return {"nodes": len(self), **self.findings, **self.plan.summary(self.nodes)} | warning
+        return {"nodes": len(self), **self.findings, **self.plan.summary(self.nodes)}
 
 
 def audit_relays(
@@ -152,15 +146,7 @@ def audit_relays(
         **sample.fairness(schemes[policy]),
     }
     findings |= {"schemes": compared, "observer": observer, "circuits": circuits, "seed": seed}
-    warning = _warning(plan, options)
-    return RelayAudit(graph, plan, asked, entropy[asked], margin[asked], sample, schemes, findings, warning)
-
-
-def _warning(plan: Plan, options: LengthOptions) -> str | None:
-    """Say so if the audited region may not be the one that circuits are picked in."""
-    if plan.region.trusted is None or options.get("lengths") is not None:
-        return None
-    return _OWN_RANKING if plan.policy == "fixed" else _OWN_RANKING + _SHARE_A_TABLE
+    return RelayAudit(graph, plan, asked, entropy[asked], margin[asked], sample, schemes, findings)
 
 
 def _pisces_length(ends: Ends, some: Array, aim: float, longest: int, job: Job) -> int:

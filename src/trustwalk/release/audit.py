@@ -40,7 +40,6 @@ class ReleaseAudit(Result):
     links: Array
     posterior: Array
     findings: Mapping[str, Any]
-    warning: str | None
 
     def __len__(self) -> int:
         return len(self.links)
@@ -52,8 +51,7 @@ class ReleaseAudit(Result):
         return {**pair_columns(self.links[start:stop]), "posterior": self.posterior[start:stop]}
 
     def summary(self) -> dict[str, Any]:
-        warning = {"warning": self.warning} if self.warning else {}
-        return {**self.findings, **self.plan.summary(np.arange(self.graph.node_count))} | warning
+        return {**self.findings, **self.plan.summary(np.arange(self.graph.node_count))}
 
 
 def audit_release(
@@ -71,14 +69,14 @@ def audit_release(
     Both cover all of `nodes` and their links, or all of a small graph. Otherwise they cover a sample.
     Slow nodes are the slowest 1% of those whose links were not withheld.
 
-    With `trusted` accounts, every figure is about their region. The release's own ranking cannot be repeated,
-    so without `lengths` the release corrects a new one: an account with a released edge was inside.
+    With `trusted` accounts, every figure is about their region. A release with edges outside it is refused.
     """
     seed = lengths_seed(seed, options.get("trusted"))
     graph.walkable()
     new = _aligned(graph, released)
     asked = graph.select(nodes)
-    plan, hidden, warning = _plan_behind(graph, new, policy, seed, threads, options)
+    plan, hidden = release_plan(graph, policy, seed, threads, options)
+    _check_region(plan, new)
     asked = _inside(plan, asked)
     csr = plan.sampler.csr
     chain = chain_of(csr)
@@ -123,36 +121,18 @@ def audit_release(
         "degrees": _degree_change(csr.degrees[asked], new.degrees[asked]),
         "seed": seed,
     }
-    return ReleaseAudit(graph, plan, links, chances, findings, warning)
+    return ReleaseAudit(graph, plan, links, chances, findings)
 
 
-def _plan_behind(
-    graph: Graph, new: Csr, policy: str, seed: int, threads: int | None, options: LengthOptions
-) -> tuple[Plan, Array, str | None]:
-    """Return what `release_plan` gave the release, as far as its edges show, and a warning if they show otherwise."""
-    published = new.degrees > 0
-    plan, hidden = release_plan(graph, policy, seed, threads, options, published)
+def _check_region(plan: Plan, new: Csr) -> None:
+    """Refuse a release with edges outside the trusted region, since these options cannot have made it."""
     if plan.region.left_out is None:
-        return plan, hidden, None
-    if options.get("lengths") is not None:
-        if strays := np.count_nonzero(published & (plan.region.left_out != OK)):
-            raise InputError(
-                f"this release has edges at {strays:,} accounts that these lengths leave out: "
-                "give the options that made it"
-            )
-        return plan, hidden, None
-    # An account with a link to hide sends a walk. If it has no edge, the release's own ranking left it out.
-    absent = hidden & ~published & (plan.sampler.csr.sums(hidden) > 0)
-    disputed = np.count_nonzero(absent | (published & ~hidden))
-    if not disputed:
-        return plan, hidden, None
-    warning = (
-        f"This audit's own ranking and the release disagree on whether {disputed:,} accounts are withheld. "
-        "Their links are not weighed, and the lengths may differ from the release's."
-    )
-    if policy != "fixed":
-        warning += " Give both commands the same --lengths to audit the very same region."
-    return plan, hidden & ~absent, warning
+        return
+    if strays := np.count_nonzero((new.degrees > 0) & (plan.region.left_out != OK)):
+        raise InputError(
+            f"this release has edges at {strays:,} of the accounts that the trusted region leaves out, so it was "
+            "made with other options: give the --trusted and --lengths that made it, or none if it had none"
+        )
 
 
 def _inside(plan: Plan, nodes: Array) -> Array:

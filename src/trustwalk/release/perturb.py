@@ -55,19 +55,14 @@ class Release(Result):
 
 
 def release_plan(
-    graph: Graph,
-    policy: str,
-    seed: int | None,
-    threads: int | None,
-    options: LengthOptions,
-    known_inside: Array | None = None,
+    graph: Graph, policy: str, seed: int | None, threads: int | None, options: LengthOptions
 ) -> tuple[Plan, Array]:
     """Return the walks' plan, and for each node whether walks can hide its links.
 
     They cannot if it has no length, or if its neighbours hold over half of its component's volume.
     """
     check_choice("policy", policy, ("node", "fixed"))
-    plan = plan_walks(graph, policy, seed, threads, known_inside, **options)
+    plan = plan_walks(graph, policy, seed, threads, **options)
     csr, hops = plan.sampler.csr, plan.sampler.hops
     if plan.sampler.kind != "simple":
         raise InputError("a release follows the simple walk only")

@@ -73,13 +73,12 @@ def plan_walks(
     policy: str,
     seed: int | None,
     threads: int | None,
-    known_inside: Array | None = None,
     /,
     **options: Unpack[LengthOptions],
 ) -> Plan:
     """Decide where walks may go, and how many hops one from each node takes. Adaptive walks take each node's `high`.
 
-    With trusted accounts and no `lengths`, this ranks the accounts once; `known_inside` is as for `find_region`.
+    With trusted accounts and no `lengths`, this finds their region once.
     `seed` is used only then. Other lengths use seed 0, so that an audit can repeat them.
     """
     _check_options(policy, options)
@@ -93,14 +92,12 @@ def plan_walks(
             )
         return _adaptive_plan(policy, lengths, options.get("epsilon"), options)
     problem = _problem(Region(graph, trusted), kind, seed, threads, options)
-    if trusted is not None:
-        if policy != "fixed":
-            problem.check_room()  # Before ranking takes its time.
-        problem = replace(problem, region=find_region(graph, trusted, problem.seed, problem.resources, known_inside))
     if policy == "fixed":
-        status = problem.region.status()
+        region = problem.region if trusted is None else find_region(graph, trusted, problem.resources)
+        status = region.status()
         hops = np.where(status == OK, _fixed_length(options), -1).astype(np.int32)
-        return Plan(policy, problem.region, Sampler(problem.region.csr, kind, hops), status)
+        return Plan(policy, region, Sampler(region.csr, kind, hops), status)
+    problem = problem.in_trusted_region()
 
     def compute(epsilons: Sequence[float]) -> MixingTimes:
         return computed_times(replace(problem, epsilons=check_epsilons(epsilons)), graph.select(None))
