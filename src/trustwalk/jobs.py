@@ -18,6 +18,8 @@ Result = TypeVar("Result")
 #: Called in the caller's thread with a job's title, the units done and the units in all.
 watcher: ContextVar[Callable[[str, float, float], None] | None] = ContextVar("watcher", default=None)
 
+LENGTHS_SEED = 0  #: Fixed, so that a run resumes from its checkpoints and an audit repeats the lengths.
+
 _POLL_SECONDS = 0.1
 
 
@@ -37,9 +39,9 @@ def fresh_seed(seed: int | None) -> int:
     return seed
 
 
-def lengths_seed(seed: int | None, trusted: object) -> int:
-    """Return `seed`. The default is 0, so that an audit can repeat lengths, or with trusted accounts a fresh one."""
-    return fresh_seed(0 if seed is None and trusted is None else seed)
+def lengths_seed(seed: int | None) -> int:
+    """Return `seed`, or for None the one that lengths have by default."""
+    return LENGTHS_SEED if seed is None else fresh_seed(seed)
 
 
 class Job:

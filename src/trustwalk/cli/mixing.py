@@ -97,7 +97,7 @@ def mixing(
 def describe(summary: Summary) -> Iterator[str]:
     how = f"{summary['landmarks']:,} landmarks, seed {summary['seed']}" if summary["landmarks"] else summary["method"]
     if summary["trusted"]:
-        how = f"{summary['method']}, in the region of {summary['trusted']:,} trusted accounts, seed {summary['seed']}"
+        how += f", in the region of {summary['trusted']:,} trusted accounts"
     yield f"Walk lengths for {summary['nodes']:,} accounts ({how})"
     yield from findings.region(summary)
     whose = "trusted region's" if summary["trusted"] else "graph's"

@@ -65,8 +65,7 @@ def mixing_times(
     estimates all nodes at once, with bounds. `auto` is exact where that is cheap. A `lazy` walk
     stays put half the time, so it mixes on bipartite components too, and the `metropolis` walk favours
     no hubs. With `trusted` accounts, lengths are those of the graph without the accounts that ranking finds
-    `suspect` and those that are `cut_off`, so that a crowd of fakes cannot poison them. The default `seed` is 0,
-    or with `trusted` a fresh one.
+    `suspect` and those that are `cut_off`, so that a crowd of fakes cannot poison them. The default `seed` is 0.
 
     `local`, `forest` and `knn` predict lengths from each node's neighbourhood of `hops` hops (3), having
     learned from `training` other nodes. The last two may estimate that neighbourhood from `feature_walks`
@@ -81,7 +80,7 @@ def mixing_times(
     [2, 2, 3, 4]
     """
     epsilons, kind = check_epsilons(epsilon), kind_of(walk, lazy)
-    seed = lengths_seed(seed, trusted)
+    seed = lengths_seed(seed)
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
     wanted = graph.select(nodes)

@@ -83,13 +83,9 @@ class Problem:
         self.resources.room(*max(self._needs(), verdict_needs(whole), key=sum))
         return replace(self, region=find_region(whole, self.region.trusted, self.resources))
 
-    def check_room(self) -> None:
-        """Refuse a job that cannot fit."""
-        _ = self.room
-
     @cached_property
     def layout(self) -> Layout:
-        self.check_room()
+        _ = self.room  # Refuses a job that cannot fit.
         return lay_out(self.graph.mutual, self.kind, dtype=self.dtype)
 
     @cached_property

@@ -79,10 +79,11 @@ def audit_relays(
     Entropies are exact for `nodes` and on small graphs. Otherwise they are exact for a sample, and
     estimated for the rest.
     """
-    asked, seed = graph.select(nodes), lengths_seed(seed, options.get("trusted"))
-    plan = base_plan(graph, policy, seed, threads, options)
+    asked = graph.select(nodes)
+    seed = lengths_seed(seed)
+    plan = base_plan(graph, policy, threads, options)
     ends = Ends(plan.sampler.csr, plan.sampler.kind)
-    slow = slowness(plan, seed, threads, options)
+    slow = slowness(plan, threads, options)
     rng = np.random.default_rng(seed)
     check_entropy(min_entropy, ceiling := float(ends.ceilings.max()))
     plan = for_circuits(plan, ends, min_entropy, options)

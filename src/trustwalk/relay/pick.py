@@ -81,7 +81,7 @@ def pick_relays(
     friendships = graph.walkable(for_trust=True)
     (start,) = graph.select([initiator])
     _check_crowd(friendships, start, initiator, "a component")  # Before lengths take their time.
-    plan = base_plan(graph, policy, None, threads, options)
+    plan = base_plan(graph, policy, threads, options)
     csr = plan.sampler.csr
     _check_crowd(csr, start, initiator, "a part of the trusted region")
     component = csr.components.of_node[start]

@@ -71,18 +71,18 @@ def audit_release(
 
     With `trusted` accounts, every figure is about their region. A release with edges outside it is refused.
     """
-    seed = lengths_seed(seed, options.get("trusted"))
+    seed = lengths_seed(seed)
     graph.walkable()
     new = _aligned(graph, released)
     asked = graph.select(nodes)
-    plan, hidden = release_plan(graph, policy, seed, threads, options)
+    plan, hidden = release_plan(graph, policy, threads, options)
     _check_region(plan, new)
     asked = _inside(plan, asked)
     csr = plan.sampler.csr
     chain = chain_of(csr)
     rng = np.random.default_rng(seed)
     hops = np.where(hidden, plan.sampler.hops, -1)
-    ranked = np.argsort(-np.where(hidden, slowness(plan, seed, threads, options), -2), kind="stable")
+    ranked = np.argsort(-np.where(hidden, slowness(plan, threads, options), -2), kind="stable")
     slow = ranked[: int(np.ceil(_SLOW_SHARE * hidden.sum()))]
     links, slow_links = (_links_of(csr, some, hidden) for some in (asked, slow))
     exact = nodes is not None or affordable(chain, 8 * len(links) * int(hops.max()))

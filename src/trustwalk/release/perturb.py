@@ -10,7 +10,7 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice
 from trustwalk.formats.tables import Batch
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import Job
+from trustwalk.jobs import LENGTHS_SEED, Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.privacy import add_pairs, choose_links, shuffle_pairs
 from trustwalk.results import Result, pair_columns
@@ -54,15 +54,13 @@ class Release(Result):
         return found | self.plan.summary(np.arange(len(csr)))
 
 
-def release_plan(
-    graph: Graph, policy: str, seed: int | None, threads: int | None, options: LengthOptions
-) -> tuple[Plan, Array]:
+def release_plan(graph: Graph, policy: str, threads: int | None, options: LengthOptions) -> tuple[Plan, Array]:
     """Return the walks' plan, and for each node whether walks can hide its links.
 
     They cannot if it has no length, or if its neighbours hold over half of its component's volume.
     """
     check_choice("policy", policy, ("node", "fixed"))
-    plan = plan_walks(graph, policy, seed, threads, **options)
+    plan = plan_walks(graph, policy, LENGTHS_SEED, threads, **options)
     csr, hops = plan.sampler.csr, plan.sampler.hops
     if plan.sampler.kind != "simple":
         raise InputError("a release follows the simple walk only")
@@ -82,7 +80,7 @@ def release_graph(
     region. This is not differential privacy: ids and rough degrees stay visible. Nobody can repeat the
     draw, so there is no seed.
     """
-    plan, hidden = release_plan(graph, policy, None, threads, options)
+    plan, hidden = release_plan(graph, policy, threads, options)
     csr = plan.sampler.csr
     hops = plan.sampler.hops
     table = np.zeros(1 << int(0.7 * len(csr.indices) + 2 * len(csr) + 64).bit_length(), np.uint64)

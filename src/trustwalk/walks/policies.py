@@ -10,7 +10,7 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice, check_count
 from trustwalk.files import FilePath
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import lengths_seed
+from trustwalk.jobs import LENGTHS_SEED
 from trustwalk.kernels.chains import Array
 from trustwalk.markov.chains import kind_of
 from trustwalk.mixing.compute import EPSILON, LONGEST, MAX_LENGTH, check_epsilons, computed_times
@@ -68,18 +68,11 @@ class Plan:
         }
 
 
-def plan_walks(
-    graph: Graph,
-    policy: str,
-    seed: int | None,
-    threads: int | None,
-    /,
-    **options: Unpack[LengthOptions],
-) -> Plan:
+def plan_walks(graph: Graph, policy: str, seed: int, threads: int | None, /, **options: Unpack[LengthOptions]) -> Plan:
     """Decide where walks may go, and how many hops one from each node takes. Adaptive walks take each node's `high`.
 
     With trusted accounts and no `lengths`, this finds their region once.
-    `seed` is used only then. Other lengths use seed 0, so that an audit can repeat them.
+    `seed` is for the lengths alone. Commands give `LENGTHS_SEED` whatever their own, so that an audit repeats them.
     """
     _check_options(policy, options)
     trusted = _trusted(graph, options)
@@ -150,14 +143,14 @@ def _kind(options: LengthOptions) -> str:
     return kind_of(options.get("walk") or given.replace("lazy", "simple"), bool(lazy))
 
 
-def _problem(region: Region, kind: str, seed: int | None, threads: int | None, options: LengthOptions) -> Problem:
+def _problem(region: Region, kind: str, seed: int, threads: int | None, options: LengthOptions) -> Problem:
     epsilon = options.get("epsilon")
     return Problem(
         region,
         kind,
         check_epsilons([EPSILON if epsilon is None else epsilon]),
         options.get("max_length", MAX_LENGTH),
-        lengths_seed(None if region.trusted is None else seed, region.trusted),
+        seed,
         Resources.of(threads, options.get("memory"), options.get("cluster"), options.get("checkpoints")),
     )
 
@@ -199,10 +192,10 @@ def _epsilon_for(
     raise InputError(f"no epsilon gives a mean length of {mean_length:g}: the most is {longest:.1f}")
 
 
-def slowness(plan: Plan, seed: int | None, threads: int | None, options: LengthOptions) -> Array:
+def slowness(plan: Plan, threads: int | None, options: LengthOptions) -> Array:
     """Return each node's local mixing time, by which audits group accounts whatever the policy; -1 for none."""
     if plan.lengths is not None:
         return plan.sampler.hops
-    problem = _problem(plan.region, plan.sampler.kind, seed, threads, options)
+    problem = _problem(plan.region, plan.sampler.kind, LENGTHS_SEED, threads, options)
     check_count("max_length", problem.max_length, 1, LONGEST)
     return computed_times(problem, problem.graph.select(None)).hops()
