@@ -1,6 +1,8 @@
 """Lengths, walks, circuits, releases and routes in the trusted region."""
 
 import csv
+import re
+import tracemalloc
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,7 +14,9 @@ import twins
 import trustwalk as tw
 from trustwalk.mixing import landmarks, problem
 from trustwalk.mixing.learned.training import LEARNERS
-from trustwalk.ranking import rank
+from trustwalk.mixing.trusted import find_region, verdict_needs
+from trustwalk.ranking import verdicts
+from trustwalk.resources import Resources
 
 STORED = Path(__file__).parent / "stored"
 
@@ -60,16 +64,16 @@ def ranking(monkeypatch):
     """Stand in for the ranking with verdicts that a test can set, and count its calls. Most accounts are unknown."""
     stand_in = SimpleNamespace(suspects=set(FAKES), genuine={2, 3, AMONG_FAKES, VILLAGE[0]}, calls=0)
 
-    def rank_accounts(graph, *, trusted, **_):
+    def find_standing(ties):
         stand_in.calls += 1
-        ids = [int(label) for label in graph.labels.objects]
-        verdict = np.full(len(ids), rank.UNKNOWN)
-        verdict[np.isin(ids, list(stand_in.genuine))] = rank.GENUINE
-        verdict[np.isin(ids, list(stand_in.suspects))] = rank.SUSPECT
-        verdict[graph.select(trusted)] = rank.TRUSTED
-        return SimpleNamespace(verdict=verdict)
+        ids = [int(label) for label in ties.graph.labels.objects]
+        suspect = np.isin(ids, list(stand_in.suspects))
+        suspect[ties.trusted] = False
+        genuine = np.isin(ids, list(stand_in.genuine)) & ~suspect
+        genuine[ties.trusted] = True
+        return SimpleNamespace(genuine=genuine, crowds=SimpleNamespace(group=np.where(suspect, 0, -1)))
 
-    monkeypatch.setattr(rank, "rank_accounts", rank_accounts)
+    monkeypatch.setattr("trustwalk.mixing.trusted.find_standing", find_standing)
     return stand_in
 
 
@@ -108,14 +112,14 @@ def test_lengths_match_matrix_powers_on_the_subgraph(network, town, ranking, laz
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_region_follows_the_real_ranking_of_the_same_seed(seed):
+def test_the_region_follows_the_real_ranking_of_any_seed(seed):
     honest = nx.powerlaw_cluster_graph(300, 5, 0.7, seed=seed)
     network = nx.disjoint_union(honest, nx.gnm_random_graph(100, 1500, seed=seed))
     network.add_edges_from([(200, 300), (201, 301), (400, 401)])
     graph = twins.graph_of(network)
-    verdict = tw.rank_accounts(graph, trusted=range(10), seed=seed).verdict
-    suspects = np.flatnonzero(verdict == rank.SUSPECT).tolist()
-    plain = plain_region(network, suspects, np.flatnonzero(np.isin(verdict, (rank.TRUSTED, rank.GENUINE))).tolist())
+    verdict = tw.rank_accounts(graph, trusted=range(10), seed=seed + 1).verdict
+    suspects = np.flatnonzero(verdict == verdicts.SUSPECT).tolist()
+    plain = plain_region(network, suspects, np.flatnonzero(verdict <= verdicts.GENUINE).tolist())
     times = tw.mixing_times(graph, trusted=range(10), seed=seed)
     assert times.length[0].tolist() == twins.lengths(plain, 0.25, max_length=100).tolist()
     assert suspects and {node for node, status in by_node(times, "status").items() if status == "suspect"} == {
@@ -187,7 +191,7 @@ def test_audits_match_those_of_the_subgraph_and_rank_once(network, town, ranking
     assert ranking.calls == 1
     expected = tw.audit_relays(plain, **options)
     assert by_node(audit, "entropy") == by_node(expected, "entropy") and audit.findings == expected.findings
-    assert by_node(audit, "status")[300] == "suspect" and "afresh" in audit.summary()["warning"]
+    assert by_node(audit, "status")[300] == "suspect" and audit.summary()["warning"] is None
     released = tw.release_graph(plain, **options).to_graph()
     audit = tw.audit_release(town, released, trusted=TRUSTED, seed=0, **options)
     assert ranking.calls == 2
@@ -195,21 +199,43 @@ def test_audits_match_those_of_the_subgraph_and_rank_once(network, town, ranking
     assert audit.to_dict() == expected.to_dict() and audit.findings == expected.findings
 
 
-def test_a_release_corrects_the_audits_own_ranking(town, ranking):
-    ranking.genuine.remove(VILLAGE[0])
-    released = tw.release_graph(town, trusted=TRUSTED).to_graph()
-    agreed = tw.audit_release(town, released, trusted=TRUSTED)
-    ranking.suspects |= set(range(250, 300))
-    stricter = tw.audit_release(town, released, trusted=TRUSTED)
-    assert stricter.to_dict() == agreed.to_dict() and stricter.summary()["warning"] is None
-    ranking.suspects = set(FAKES) - {310, 311}
-    laxer = tw.audit_release(town, released, trusted=TRUSTED)
-    assert laxer.links.tolist() == agreed.links.tolist() and "whether 2 accounts" in laxer.summary()["warning"]
+@pytest.mark.parametrize("seed", [None, 7])
+def test_every_command_repeats_the_region_and_its_lengths(knit, monkeypatch, seed):
+    monkeypatch.setattr(problem, "is_cheap", lambda *_: False)  # Only landmarks depend on a seed.
+    planted = tw.plant_fakes(knit, "few", fakes=300, strikes=5)
+    graph = planted.graph
+    options = {"trusted": planted.trusted, "epsilon": 0.01}
+    times = tw.mixing_times(graph, **options)
+    assert times.seed == 0 and times.summary()["left_out"]["suspect"] == 300
+    assert times.to_dict() != tw.mixing_times(graph, seed=7, **options).to_dict()
+    release = tw.release_graph(graph, **options)
+    results = [
+        release,
+        tw.pick_relays(graph, initiator=5, **options),
+        tw.audit_release(graph, release.to_graph(), nodes=[2999], seed=seed, **options),
+        tw.audit_relays(graph, nodes=[2999], seed=seed, **options),
+        tw.sample_walks(graph, nodes=[5], seed=seed, **options),
+        tw.admit_accounts(graph, verifier=5, nodes=[6], r0=1, seed=seed, **options),
+    ]
+    for result in results:
+        assert result.plan.lengths.to_dict() == times.to_dict()
+        assert result.summary()["warning"] is None
+
+
+@pytest.mark.parametrize("options", [[], ["--policy", "fixed", "--length", 6]], ids=str)
+def test_an_audit_refuses_a_release_made_with_other_options(run, town_file, ranking, options):
+    release = "release", town_file, "-o", "r.csv", *options
+    audit = "release-audit", town_file, "r.csv", "--trusted", "t.txt", *options
+    assert run(*release).code == 0
+    run(*audit).refused("the trusted region leaves out", "made with other options")
+    assert run(*release, "--trusted", "t.txt").code == run(*audit).code == 0
+    ranking.suspects |= {298, 299}
+    run(*audit).refused("edges at 2 of the accounts")
 
 
 def test_an_audit_refuses_a_release_from_outside_its_saved_region(town, ranking):
     times = tw.mixing_times(town, trusted=TRUSTED)
-    with pytest.raises(tw.InputError, match="that these lengths leave out"):
+    with pytest.raises(tw.InputError, match="that the trusted region leaves out"):
         tw.audit_release(town, tw.release_graph(town).to_graph(), lengths=times)
     released = tw.release_graph(town, lengths=times).to_graph()
     with pytest.raises(tw.InputError, match="suspect or cut off"):
@@ -304,7 +330,7 @@ def test_a_checkpoint_belongs_to_its_region(social, ranking, tmp_path, monkeypat
     monkeypatch.setattr("trustwalk.checkpoints.Checkpoint.discard", lambda self: None)
 
     def lengths(**options):
-        return tw.mixing_times(social, method="landmarks", trusted=["0", "1"], seed=0, **options).high.tolist()
+        return tw.mixing_times(social, method="landmarks", trusted=["0", "1"], **options).high.tolist()
 
     first = lengths(checkpoints=tmp_path)
     ranking.suspects = set(range(500, 600))
@@ -317,7 +343,37 @@ def test_a_checkpoint_belongs_to_its_region(social, ranking, tmp_path, monkeypat
 def test_a_job_that_cannot_fit_is_refused_before_ranking(run, town_file, ranking):
     for command in ("mixing", "walk"):
         run(command, town_file, "--trusted", "t.txt", "--memory", "100MB").refused("needs 0.24GB")
+    fixed = "--policy", "fixed", "--length", 5
+    run("walk", town_file, "--trusted", "t.txt", "--memory", "100MB", *fixed).refused("needs 0.24GB")
     assert ranking.calls == 0
+
+
+def test_a_refusal_names_enough_memory_for_the_verdicts_too(ranking):
+    """Lengths use only the one friendship here, but the verdicts weigh every follow."""
+    follows = np.random.default_rng(0).integers(2, 3000, (2, 600_000))
+    follows.sort(axis=0)
+    labels = tw.Graph.from_edges([(0, 1)], edges="friends", nodes=range(3000)).labels
+    graph = tw.Graph.from_nodes(labels, *np.hstack([follows, [[0, 1], [1, 0]]]), edges="follows")
+    with pytest.raises(tw.InputError, match="this job needs") as refusal:
+        tw.mixing_times(graph, trusted=[0], memory="100MB")
+    with pytest.raises(tw.InputError, match="this job needs"):
+        tw.mixing_times(graph, trusted=[0], memory="250MB")
+    assert ranking.calls == 0
+    assert len(tw.mixing_times(graph, memory="250MB")) == 3000
+    assert len(tw.mixing_times(graph, trusted=[0], memory=re.findall(r"needs (\S+)", str(refusal.value))[0])) == 3000
+
+
+def test_the_verdicts_fit_in_the_memory_set_aside(knit):
+    trusted = np.arange(10, dtype=np.int32)
+    find_region(knit, trusted, Resources(1))  # Loads the kernels.
+    graph = tw.community_graph(30_000)
+    tracemalloc.start()
+    try:
+        find_region(graph, trusted, Resources(1))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < verdict_needs(graph)[1] < 3 * peak
 
 
 @pytest.mark.parametrize("method", ["exact", "landmarks"])
