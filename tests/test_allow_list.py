@@ -1,7 +1,7 @@
 """The guard on allow-lists, and lists that name accounts which are not in the graph."""
 
 import warnings
-from itertools import combinations
+from itertools import combinations, cycle
 
 import pyarrow as pa
 import pytest
@@ -74,6 +74,26 @@ def test_a_crowd_may_go_on_evidence_but_not_by_a_cut(social, tmp_path):
         write(cut=99)
     assert write().removed > previous / 5
     assert len(set(planted.fake) - set(path.read_text().split())) > previous / 5
+
+
+def test_a_crowd_may_go_with_the_leaves_behind_it(social, tmp_path):
+    planted = tw.plant_fakes(social, "few", fakes=200, strikes=5)
+    leaves = [f"leaf{number}" for number in range(2000)]
+    edges = [*planted.graph.to_networkx().edges, *zip(cycle(planted.fake), leaves)]
+    graph = tw.Graph.from_edges(edges, edges="friends")
+    path = tmp_path / "allow.txt"
+    old = tw.rank_accounts(graph, trusted=planted.trusted, cut=0).write_allow_list(path)
+    assert {*planted.fake, *leaves} <= set(path.read_text().split())
+    assert len(planted.fake) < old.accounts / 5 < len(leaves)  # So the guard must excuse the leaves too.
+
+    ranking = tw.rank_accounts(graph, trusted=planted.trusted)
+    table = ranking.to_dict()
+    reasons = dict(zip(table["node"], table["reason"], strict=True))
+    assert {reasons[fake] for fake in planted.fake} == {"crowd"}
+    assert {reasons[leaf] for leaf in leaves} == {"behind_crowd"}
+    assert ranking.write_allow_list(path).removed >= len(planted.fake) + len(leaves)
+    without_fakes = tw.rank_accounts(social, trusted=planted.trusted).allowed()
+    assert set(path.read_text().split()) == set(without_fakes)
 
 
 @pytest.mark.parametrize("more", [[], [("b", fake) for fake in CROWD]], ids=["deleted", "present"])
