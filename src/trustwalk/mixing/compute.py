@@ -1,7 +1,6 @@
 """The ways in to local mixing times, computed or predicted."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -18,7 +17,7 @@ from trustwalk.mixing.learned.training import LEARNERS, Training, predict_length
 from trustwalk.mixing.problem import Problem
 from trustwalk.mixing.statuses import CAPPED, OK, PERIODIC
 from trustwalk.mixing.times import MixingTimes
-from trustwalk.mixing.trusted import Region, find_region
+from trustwalk.mixing.trusted import Region
 from trustwalk.resources import Resources
 
 METHODS = ("auto", "exact", "landmarks", *LEARNERS)
@@ -66,8 +65,7 @@ def mixing_times(
     estimates all nodes at once, with bounds. `auto` is exact where that is cheap. A `lazy` walk
     stays put half the time, so it mixes on bipartite components too, and the `metropolis` walk favours
     no hubs. With `trusted` accounts, lengths are those of the graph without the accounts that ranking finds
-    `suspect` and those that are `cut_off`, so that a crowd of fakes cannot poison them. The default `seed` is 0,
-    or with `trusted` a fresh one.
+    `suspect` and those that are `cut_off`, so that a crowd of fakes cannot poison them. The default `seed` is 0.
 
     `local`, `forest` and `knn` predict lengths from each node's neighbourhood of `hops` hops (3), having
     learned from `training` other nodes. The last two may estimate that neighbourhood from `feature_walks`
@@ -82,7 +80,7 @@ def mixing_times(
     [2, 2, 3, 4]
     """
     epsilons, kind = check_epsilons(epsilon), kind_of(walk, lazy)
-    seed = lengths_seed(seed, trusted)
+    seed = lengths_seed(seed)
     check_choice("method", method, METHODS)
     check_count("max_length", max_length, 1, LONGEST)
     wanted = graph.select(nodes)
@@ -98,9 +96,7 @@ def mixing_times(
         return _table(problem, wanted, found, "local", model=model)
     if method not in LEARNERS and (hops, training, feature_walks) != (None,) * 3:
         raise InputError(f"--hops, --training and --feature-walks are for the methods {', '.join(LEARNERS)}")
-    if good is not None:
-        problem.check_room()  # Before ranking takes its time. No region needs more than the whole graph.
-        problem = replace(problem, region=find_region(graph, good, seed, resources))
+    problem = problem.in_trusted_region()
     if method in LEARNERS:
         found, model = predict_lengths(problem, wanted, learning, spare=nodes is not None)
         return _table(problem, wanted, found, method, model=model)
