@@ -14,12 +14,14 @@ def move_nodes(
     volumes: Array,
     order: Array,
     resolution: float,
+    least_share: float,
     sweeps: int,
     group: Array,
 ) -> None:
     """Move each node in `order` to the group of such nodes that gains most from it. Each node starts alone.
 
     The gain is the weight of its ties to the group, less `resolution` times the product of the two volumes.
+    A node joins no group that pulls only `least_share` as hard as another. It waits for a lower resolution.
     Weights must be positive. After the first sweep, only the nodes beside one that moved are looked at.
     """
     group_volumes = volumes.copy()
@@ -42,11 +44,15 @@ def move_nodes(
             own = group[node]
             group_volumes[own] -= volumes[node]
             cost = resolution * volumes[node]
+            least_pull = 0.0
+            for other in touched[:count]:
+                pull[other] *= free[other]  # A group is named for its first node, so it is free if that is.
+                least_pull = max(least_pull, least_share * pull[other])
             best = own
             best_gain = pull[own] - cost * group_volumes[own]
             for other in touched[:count]:
                 gain = pull[other] - cost * group_volumes[other]
-                if gain > best_gain and free[other]:  # A group is named for its first node, so it is free if that is.
+                if gain > best_gain and pull[other] > least_pull:
                     best = other
                     best_gain = gain
                 pull[other] = 0

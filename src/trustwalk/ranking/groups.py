@@ -24,6 +24,7 @@ TIE_WEIGHTS = np.array([0.1, 0.3, 1, 0.1, 0.1])
 # or larger steps, a crowd's pieces and honest groups join within one level, and the crowd is never seen closed.
 _FINEST = 16
 _COARSER = 1.5
+_LEAST_PULL = 0.15  # Or a small circle whose own community is too large to join would settle for one attack edge.
 _SWEEPS = 6  # Few accounts still move after so many.
 _OUTSKIRTS = 0.1  # The share of trust that is spread too thinly to count in full towards the first resolution.
 
@@ -107,7 +108,7 @@ def _join_by_turns(ties: Ties) -> Iterator[Partition]:
         leaders = np.arange(len(graph), dtype=np.int32)
         # Small ones move first. Otherwise a fake hub would join its one victim, and bring its leaves after it.
         order = nodes[np.argsort(graph.degrees[nodes], kind="stable")]
-        move_nodes(graph.indptr, graph.indices, weights, volumes, order, resolution, _SWEEPS, leaders)
+        move_nodes(graph.indptr, graph.indices, weights, volumes, order, resolution, _LEAST_PULL, _SWEEPS, leaders)
         resolution /= _COARSER
         numbers = np.cumsum(np.bincount(leaders[nodes]) > 0, dtype=np.int32) - 1
         joined = Partition(np.full(len(graph), -1, np.int32), int(numbers[-1]) + 1)

@@ -16,7 +16,9 @@ from trustwalk.ranking.ways import Partition, WaysIn
 
 _LIKE_A_MEMBER = 0.4  # A member's share of strong ties is at least this much of the share within its group.
 _OUTSIDER_VOTE = 0.02  # So small that it decides only where no trusted account is like a member anywhere.
+_FULL_SAY = 50  # Follows. No one hub outvotes all the other trusted accounts.
 _HOME_SHARE = 0.5
+_CONTESTED = 0.3  # Fakes that crowd around the trusted accounts take a share of many, and not only of one.
 _STRAY_TIES = 2  # An account deep inside its group has only so many ties outside,
 _STRAY_SHARE = 0.1  # or this many for each one inside.
 _EDGE_SHARE = 0.5  # One at the edge of a community has up to this many.
@@ -37,6 +39,7 @@ class Bonds:
     friends_elsewhere: Array
     share: Array  #: Of the account's ties, by weight.
     like_a_member: Array
+    say: Array  #: The account's follows, up to a limit. The fewer it has, the sooner attack edges outnumber them.
 
     @classmethod
     def of(cls, ties: Ties, partition: Partition, ways: WaysIn) -> "Bonds":
@@ -62,11 +65,13 @@ class Bonds:
             share=np.bincount(row, weights[kept]) / np.bincount(owners, weights)[account],
             # One tie to spare, since an account with few friends may have no triangle by chance.
             like_a_member=strong + 1 >= _LIKE_A_MEMBER * ways.inner_strong_share[group] * friends,
+            say=np.minimum(ties.graph.follows.degrees[account], _FULL_SAY),
         )
 
     def first_home(self) -> Array:
         """Return the mask of the one group that the trusted accounts belong to most, if they follow anyone."""
-        members, outsiders = self._votes()
+        members = self._sums(self.share * self.say * self.like_a_member)
+        outsiders = self._sums(self.share * self.say * ~self.like_a_member)
         votes = np.square(members) / np.maximum(members + outsiders, 1e-30) + _OUTSIDER_VOTE * outsiders
         home = np.zeros(self.groups, np.bool_)
         home[votes.argmax()] = votes.any()
@@ -79,18 +84,14 @@ class Bonds:
         group that `looks_honest`. A group that does not needs an account with a circle of friends in it, or else
         `shares_needed` accounts: so that one attack edge to a trusted account with few friends admits no crowd.
         """
-        members, outsiders = self._votes()
         outside = np.maximum(accepted_followers[self.account], self.friends_elsewhere)
         at_home = self.like_a_member & (self.share >= _HOME_SHARE)
         at_the_edge = at_home & ((outside <= _EDGE_SHARE * self.follows) | (self.strong >= _LARGE_CIRCLE))
         deep_inside = at_home & (outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows))
         shares = self._sums(deep_inside * np.square(np.minimum(self.follows / _SETTLED, 1)))
         vouched = (shares > shares_needed) | (self._sums(deep_inside & (self.strong >= _CIRCLE)) > 0)
-        return np.asarray((vouched & (members > outsiders)) | (looks_honest & (self._sums(at_the_edge) > 0)))
-
-    def _votes(self) -> tuple[Array, Array]:
-        """Return each group's summed shares from the accounts that are like its members, and from the others."""
-        return self._sums(self.share * self.like_a_member), self._sums(self.share * ~self.like_a_member)
+        contested = self._sums(self.share * ~at_home) > _CONTESTED * self._sums(self.share * at_home)
+        return np.asarray((vouched & ~contested) | (looks_honest & (self._sums(at_the_edge) > 0)))
 
     def _sums(self, values: Array) -> Array:
         return np.bincount(self.group, values, self.groups)

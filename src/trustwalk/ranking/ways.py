@@ -31,7 +31,7 @@ _DENSE = 16
 _SPARSEST = 0.3
 _COVERED = 0.85  # If this share of the members has a strong way in, as from one person who knows them all, it is open.
 _ORGANIC = 0.15  # Honest communities have at least this share of strong ways in, and planted crowds far less.
-_FEW_SIDE_WAYS = 10  # So many side ties can come from one honest member with friends on both sides.
+_FEW_SIDE_WAYS = 10  # So many side ties can come from one honest member with friends on both sides, if few are bare.
 
 
 @dataclass(frozen=True)
@@ -129,5 +129,6 @@ class WaysIn:
 
     def look_honest(self, bar: Bar) -> Array:
         """Say for each group whether its ways in are no evidence against it, though they may be too few."""
-        in_circles = self.counts[:, STRONG] + np.minimum(self.counts[:, SIDE], _FEW_SIDE_WAYS)
+        side = self.counts[:, SIDE]
+        in_circles = self.counts[:, STRONG] + np.minimum(side, _FEW_SIDE_WAYS) * (side >= self.bare)
         return np.asarray(self.are_enough(bar) | ((self.total > 0) & (in_circles >= _ORGANIC * self.total)))
