@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 
 import trustwalk as tw
+from trustwalk.kernels.circles import BARE, FOLLOWED, FOLLOWER, SIDE, STRONG
 
 
 def random_graph(seed, nodes=40, edges=70):
@@ -73,3 +74,51 @@ def path_adaptive_law(graph, caps, start):
             state = other, min(left - 1, caps[other])
             states[state] = states.get(state, 0) + chance / len(neighbours)
     return law
+
+
+def clustered_network(seed, directed):
+    """Communities of unequal size and density, with leaves and isolated nodes, numbered at random."""
+    rng = np.random.default_rng(seed)
+    sizes = [30, 24, 22, 12, 6]
+    chances = np.full((5, 5), rng.choice([0.002, 0.006, 0.02]))
+    np.fill_diagonal(chances, rng.uniform(0.2, 0.7, 5))
+    pairs = list(nx.stochastic_block_model(sizes, chances, seed=seed).edges)
+    pairs += [(0, member) for member in range(30, 37)]  # One account with many ties into another community.
+    pairs += [(int(rng.integers(94)), leaf) for leaf in range(94, 98)]
+    place = rng.permutation(100).tolist()
+    network = nx.empty_graph(100, nx.DiGraph if directed else nx.Graph)
+    for a, b in pairs:
+        chance = rng.random()
+        if chance < 0.8:
+            network.add_edge(place[a], place[b])
+        if chance > 0.2:
+            network.add_edge(place[b], place[a])
+    return network
+
+
+def friendships(network):
+    return network.to_directed().to_undirected(reciprocal=True)
+
+
+def tie_kinds(network):
+    """The kind of each linked pair (node, other), as `node` sees it."""
+    friends = friendships(network)
+    seen = {}
+    for node in friends:
+        circles = list(nx.connected_components(friends.subgraph(friends[node])))
+        for circle in circles:
+            kind = STRONG if len(circle) == max(map(len, circles)) else SIDE
+            for friend in circle:
+                seen[node, friend] = kind if len(circle) > 1 else BARE
+    kinds = {(a, b): min(seen[a, b], seen[b, a]) for a, b in seen}
+    for follower, followed in network.edges:
+        if not friends.has_edge(follower, followed):
+            kinds[follower, followed] = FOLLOWED
+            kinds[followed, follower] = FOLLOWER
+    return kinds
+
+
+def reached_from(network, starts, avoiding=()):
+    """The nodes that some path of follows leads to."""
+    allowed = network.subgraph(set(network) - set(avoiding))
+    return set(nx.multi_source_dijkstra_path_length(allowed, set(starts)))
