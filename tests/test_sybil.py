@@ -5,8 +5,7 @@ import twins
 
 import trustwalk as tw
 from trustwalk.curves import auc
-from trustwalk.kernels import landmarks, routes, walks
-from trustwalk.kernels.lanes import new_block
+from trustwalk.kernels import routes, walks
 from trustwalk.ranking import circles
 from trustwalk.ranking.attacks import ATTACKS
 from trustwalk.ranking.rank import METHODS
@@ -75,34 +74,37 @@ def test_circles_match_ego_networks(seed):
         return 0 if size == 1 else 1 + (size == max(map(len, nx.connected_components(ego))))
 
     pairs = list(zip(csr.sources().tolist(), csr.indices.tolist(), strict=True))
-    assert circles._edge_kinds(csr, 2).tolist() == [min(kind(a, b), kind(b, a)) for a, b in pairs]
+    kinds = circles.friendship_kinds(csr, 2)
+    assert kinds.tolist() == [min(kind(a, b), kind(b, a)) for a, b in pairs]
     assert [pairs[entry] for entry in csr.mirrors] == [(b, a) for a, b in pairs]
-    chain = circles.circle_chain(csr, np.full(40, 1 / 40), 1)
+    chain = circles.circle_chain(csr, kinds, np.bincount(kinds, minlength=3) / len(kinds))
     assert (chain.weights == chain.weights[csr.mirrors]).all() and 0 < chain.weights.min() < chain.weights.max() <= 1
     np.testing.assert_allclose(np.bincount(csr.sources(), chain.weights) / chain.mass + chain.stay, 1, rtol=1e-5)
 
 
-def test_clipped_sums_and_auc():
-    block, totals = new_block(9, np.float32), new_block(9, np.float32) + 1
-    block[:] = np.random.default_rng(0).normal(1, 3, block.shape)
-    landmarks.add_clipped(block, 2, totals)
-    np.testing.assert_allclose(totals, 1 + block.clip(0, 2), rtol=1e-5)
+def test_auc_counts_a_tie_as_half():
     assert auc(np.array([1, 2, 3]), np.array([0, 2])) == 4.5 / 6
 
 
 def test_overlap_survives_every_attack(knit):
-    found = {(row["attack"], row["method"]): row for row in tw.evaluate_ranking(knit, seed=0).records}
+    records = tw.evaluate_ranking(knit, attacks=ATTACKS, seed=0).records
+    found = {(row["attack"], row["method"]): row for row in records}
     assert min(found[attack, "overlap"]["auc"] for attack in ATTACKS) > 0.95
     assert max(found["few", "overlap"]["genuine_refused"], found["few", "overlap"]["fakes_passed"]) <= 0.01
-    assert tw.evaluate_ranking(knit, attacks=["followback"], methods=["overlap"], seed=0).records[0]["auc"] > 0.99
+    assert found["followback", "overlap"]["auc"] > 0.99
     assert len(tw.rank_accounts(knit, trusted=range(20), seed=0).allowed()) > 0.95 * 3000
 
 
-def test_one_seed_gives_the_same_bytes(run, file, social_file):
+@pytest.mark.parametrize("command", ["sybil rank", "mixing", "walk", "sybil admit --verifier 1"])
+def test_one_seed_gives_the_same_bytes(run, file, social_file, command):
+    arguments = *command.split(), social_file, "--trusted", file("1 / 2 / 3", "t.txt"), "--seed", 3
+    outputs = {run(*arguments, "--threads", threads).out for threads in (1, 3)}
+    assert len(outputs) == 1
+    assert outputs.pop().count("\n") > 2900
+
+
+def test_each_run_draws_a_fresh_seed(run, file, social_file):
     trusted = file("1 / 2 / 3", "t.txt")
-    for command in (["sybil", "rank"], ["mixing"], ["walk"], ["sybil", "admit", "--verifier", 1]):
-        outputs = {run(*command, social_file, "--trusted", trusted, "--seed", 3, "--threads", n).out for n in (1, 3)}
-        assert len(outputs) == 1 and outputs.pop().count("\n") > 2900
     assert len({run("sybil", "rank", social_file, "--trusted", trusted, "--json").json["seed"] for _ in "12"}) == 2
 
 
