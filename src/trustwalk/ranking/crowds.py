@@ -8,6 +8,7 @@ from trustwalk.ranking.ties import Ties
 from trustwalk.ranking.ways import SMALLEST_CROWD, Partition
 
 _FEWEST_FOLLOWS = 3  # Within its crowd. An account that fell for one or two fakes is not one of them.
+_OUTWEIGHED = 1.5  # Nor is one that follows about as many of them as it has honest followers.
 
 
 def find_crowds(ties: Ties, refused: Array) -> Partition:
@@ -16,7 +17,8 @@ def find_crowds(ties: Ties, refused: Array) -> Partition:
     Only its own follows put an account in a crowd, so fakes cannot frame anyone by following them. For the same
     reason, accounts that only other crowds follow form none.
     """
-    core = refused.copy()
+    graph = ties.graph
+    core = refused & (graph.follows.sums(refused) > _OUTWEIGHED * graph.followers.sums(ties.reached & ~refused))
     peel(*ties.arrays, _FEWEST_FOLLOWS, core)
     crowd = np.full(len(core), -1, np.int32)
     if np.count_nonzero(core) < SMALLEST_CROWD:
@@ -24,7 +26,7 @@ def find_crowds(ties: Ties, refused: Array) -> Partition:
     members = np.flatnonzero(core)
     component = _strong_components(ties, members)
     sizes = np.bincount(component)
-    followed = np.bincount(component, ties.graph.followers.sums(ties.reached & ~core)[members]) > 0
+    followed = np.bincount(component, graph.followers.sums(ties.reached & ~core)[members]) > 0
     chosen = np.flatnonzero((sizes >= SMALLEST_CROWD) & followed)
     numbers = np.full(len(sizes), -1, np.int32)
     numbers[chosen[np.argsort(-sizes[chosen], kind="stable")]] = np.arange(len(chosen))

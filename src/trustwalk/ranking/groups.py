@@ -47,6 +47,27 @@ class Hierarchy:
                 ways = _with_the_unchanged(ways, joined, self._levels[-1].ways)
             self._levels.append(_Level(joined.group, ways))
 
+    def in_bare_communities(self, most: int) -> Array:
+        """Return the mask of the accounts that, at some level, lie in a small community with bare ways in.
+
+        That is a group of up to `most` accounts that holds most of its members' ties.
+        """
+        first = self._levels[0]
+        found = np.zeros(len(first.ways.sizes), np.bool_)
+        for group, ways in self._ancestors():
+            small = (ways.sizes >= SMALLEST_GROUP) & (ways.sizes <= most)
+            found |= (small & (ways.inner >= ways.total) & ways.are_mostly_bare)[group]
+        return Partition(first.joined, len(found)).within(found)
+
+    def _ancestors(self) -> Iterator[tuple[Array, WaysIn]]:
+        """Yield each level's ways in, with the group there of each group of the first level."""
+        first, *others = self._levels
+        group = np.arange(len(first.ways.sizes))
+        yield group, first.ways
+        for level in others:
+            group = level.joined[group]
+            yield group, level.ways
+
     def closed_groups(self, bar: Bar) -> Partition:
         """Put each account in the smallest closed group that holds it.
 
@@ -56,13 +77,11 @@ class Hierarchy:
         first = self._levels[0]
         pieces = len(first.ways.sizes)
         chosen = np.full(pieces, -1)  # For each group of the first level, a number that is unique over all levels.
-        group = np.arange(pieces)
-        number_below = group
+        number_below = np.arange(pieces)
         numbered = 0
-        for level in self._levels:
-            group = group if level is first else level.joined[group]
-            sizes = level.ways.sizes
-            closed = ((sizes >= SMALLEST_GROUP) & ~level.ways.are_enough(bar)) | (level.ways.total == 0)
+        for group, ways in self._ancestors():
+            sizes = ways.sizes
+            closed = ((sizes >= SMALLEST_GROUP) & ~ways.are_enough(bar)) | (ways.total == 0)
             mostly_chosen = 2 * np.bincount(group, (chosen >= 0) * first.ways.sizes) > sizes
             now = (chosen < 0) & closed[group]
             chosen[now] = np.where(mostly_chosen[group], number_below, numbered + group)[now]

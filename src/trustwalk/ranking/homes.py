@@ -16,6 +16,7 @@ from trustwalk.ranking.ways import Partition, WaysIn
 
 _LIKE_A_MEMBER = 0.4  # A member's share of strong ties is at least this much of the share within its group.
 _OUTSIDER_VOTE = 0.02  # So small that it decides only where no trusted account is like a member anywhere.
+_RARE = 0.1  # Where strong ties are rarer than this, even a hub may have none.
 _FULL_SAY = 50  # Follows. No one hub outvotes all the other trusted accounts.
 _HOME_SHARE = 0.5
 _CONTESTED = 0.3  # Fakes that crowd around the trusted accounts take a share of many, and not only of one.
@@ -25,13 +26,15 @@ _EDGE_SHARE = 0.5  # One at the edge of a community has up to this many.
 _SETTLED = 8  # An account with fewer ties into a group counts for less there, since so few are easily won.
 _CIRCLE = 5  # Strong ties. Scattered attack edges do not form so many by chance.
 _LARGE_CIRCLE = 25  # So many strong ties make a member, whatever else it has. A swarm on one victim brings ten.
+_MEMBERS_A_TIE = 10  # As many as one way in admits in a group too small to judge.
+_SECONDED = 1.5  # All its ways in are this many times the trusted account's own.
 
 
 @dataclass(frozen=True)
 class Bonds:
     """A row for each trusted account and each group that it follows into."""
 
-    groups: int
+    ways: WaysIn
     account: Array
     group: Array
     follows: Array
@@ -56,7 +59,7 @@ class Bonds:
         strong = np.bincount(row, kinds[kept] == STRONG)
         friends = np.bincount(row, kinds[kept] != FOLLOWED)
         return cls(
-            groups=partition.count,
+            ways=ways,
             account=account,
             group=group,
             follows=np.bincount(row),
@@ -64,7 +67,7 @@ class Bonds:
             friends_elsewhere=ties.graph.mutual.degrees[account] - friends,
             share=np.bincount(row, weights[kept]) / np.bincount(owners, weights)[account],
             # One tie to spare, since an account with few friends may have no triangle by chance.
-            like_a_member=strong + 1 >= _LIKE_A_MEMBER * ways.inner_strong_share[group] * friends,
+            like_a_member=strong + 1 >= _LIKE_A_MEMBER * (ways.inner_strong_share[group] - _RARE) * friends,
             say=np.minimum(ties.graph.follows.degrees[account], _FULL_SAY),
         )
 
@@ -73,25 +76,42 @@ class Bonds:
         members = self._sums(self.share * self.say * self.like_a_member)
         outsiders = self._sums(self.share * self.say * ~self.like_a_member)
         votes = np.square(members) / np.maximum(members + outsiders, 1e-30) + _OUTSIDER_VOTE * outsiders
-        home = np.zeros(self.groups, np.bool_)
+        home = np.zeros(len(self.ways.sizes), np.bool_)
         home[votes.argmax()] = votes.any()
         return home
 
     def further_homes(self, accepted_followers: Array, looks_honest: Array, shares_needed: Array) -> Array:
         """Return the mask of the groups that a trusted account belongs to, and does not merely touch.
 
-        An account that the accepted accounts follow is at home among those. It has a second home only in a
-        group that `looks_honest`. A group that does not needs an account with a circle of friends in it, or else
-        `shares_needed` accounts: so that one attack edge to a trusted account with few friends admits no crowd.
+        `shares_needed` is how many trusted accounts a group of each one's size should have. It keeps a few attack
+        edges to one of them from admitting a crowd of any size.
         """
         outside = np.maximum(accepted_followers[self.account], self.friends_elsewhere)
-        at_home = self.like_a_member & (self.share >= _HOME_SHARE)
-        at_the_edge = at_home & ((outside <= _EDGE_SHARE * self.follows) | (self.strong >= _LARGE_CIRCLE))
-        deep_inside = at_home & (outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows))
-        shares = self._sums(deep_inside * np.square(np.minimum(self.follows / _SETTLED, 1)))
-        vouched = (shares > shares_needed) | (self._sums(deep_inside & (self.strong >= _CIRCLE)) > 0)
-        contested = self._sums(self.share * ~at_home) > _CONTESTED * self._sums(self.share * at_home)
-        return np.asarray((vouched & ~contested) | (looks_honest & (self._sums(at_the_edge) > 0)))
+        return self._held_from_inside(outside, shares_needed) | (
+            looks_honest & self._held_from_the_edge(outside, shares_needed)
+        )
+
+    def _held_from_inside(self, outside: Array, shares_needed: Array) -> Array:
+        """Say which groups hold nearly all the ties of enough trusted accounts, or of one with a circle there."""
+        inside = self._at_home & (outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows))
+        shares = self._sums(inside * np.square(np.minimum(self.follows / _SETTLED, 1)))
+        has_circle = self._sums(inside & (self.strong >= _CIRCLE)) > 0
+        contested = self._sums(self.share * ~self._at_home) > _CONTESTED * self._sums(self.share * self._at_home)
+        return np.asarray(((shares > shares_needed) | has_circle) & ~contested)
+
+    def _held_from_the_edge(self, outside: Array, shares_needed: Array) -> Array:
+        """Say which groups hold most ties of a trusted account that also has a place elsewhere.
+
+        That is also how a victim looks. So the group must be small beside those ties, or have other ways in.
+        """
+        at_the_edge = self._at_home & ((outside <= _EDGE_SHARE * self.follows) | (self.strong >= _LARGE_CIRCLE))
+        own_ways = self._sums(at_the_edge * self.follows)
+        seconded = (self.ways.total >= _SECONDED * own_ways) & (self._sums(at_the_edge) > shares_needed)
+        return np.asarray((own_ways > 0) & (seconded | (self.ways.sizes <= _MEMBERS_A_TIE * own_ways)))
+
+    @property
+    def _at_home(self) -> Array:
+        return np.asarray(self.like_a_member & (self.share >= _HOME_SHARE))
 
     def _sums(self, values: Array) -> Array:
-        return np.bincount(self.group, values, self.groups)
+        return np.bincount(self.group, values, len(self.ways.sizes))

@@ -17,7 +17,7 @@ from trustwalk.ranking.crowds import find_crowds
 from trustwalk.ranking.groups import Hierarchy
 from trustwalk.ranking.homes import Bonds
 from trustwalk.ranking.ties import Ties
-from trustwalk.ranking.ways import SMALLEST_CROWD, SMALLEST_GROUP, Bar, Partition, WaysIn
+from trustwalk.ranking.ways import MOSTLY_BARE, SMALLEST_CROWD, Bar, Partition, WaysIn
 
 # The bar, by the share of loose ties among those that trust flows along. Where nearly all ties close triangles, bare
 # ways in say little for a group. Elsewhere honest groups come down to about 0.12, and a crowd with two attack edges
@@ -36,8 +36,11 @@ _LEAVES_A_VOTE = 5  # Following an account that follows nobody weighs a fifth, s
 _LOWER = 0.7
 _LOWEST_BAR = 0.02  # A crowd with a fifth of an attack edge for each fake has half of this.
 _HOMES_FOR_EACH_TRUSTED = 1 / 3  # Such a graph shows in the trusted accounts lying in many separate homes,
-_FEWEST_HOMES = 3
-_MOSTLY_BARE = 0.6  # with this share of bare ties between them.
+_FEWEST_HOMES = 3  # with mostly bare ties between them.
+# Where this share of the genuine lie in small communities with bare ways in, some such communities are bound to be
+# closed. So there a group of their size is no evidence.
+_USUAL_SHARE = 0.3
+_SMALL_COMMUNITY = 100
 
 # A leak is the ways out for each accepted account. An attacker can cause one only by befriending that share of them.
 _PARTED = 0.6  # From this leak, a scattered graph's bar is lowered for the genuine.
@@ -99,6 +102,8 @@ def find_standing(ties: Ties) -> Standing:
 
 def _give_the_benefit(ties: Ties, groups: Hierarchy, bar: Bar, genuine: Array, scattered: bool) -> Array:
     """Return the mask of the accounts that there is no evidence against."""
+    usual = groups.in_bare_communities(2 * _SMALL_COMMUNITY)[genuine].mean() >= _USUAL_SHARE
+    bar = replace(bar, smallest=_SMALL_COMMUNITY if usual else SMALLEST_CROWD)
     lenient = _accept(ties, groups, bar, unaccused=genuine)
     partial = scattered or lenient.leak >= _LEAKING
     while partial and lenient.leak >= _WHOLE and bar.share > _LOWEST_BAR:
@@ -119,9 +124,8 @@ def _accept(ties: Ties, groups: Hierarchy, bar: Bar, *, unaccused: Array | None 
     partition = groups.closed_groups(bar)
 
     def passes(ways: WaysIn) -> Array:
-        if unaccused is None:
-            return np.asarray(ways.are_enough(bar) | (partition.sizes < SMALLEST_GROUP))
-        return np.asarray(ways.look_honest(bar) | (partition.sizes < SMALLEST_CROWD))
+        enough = ways.are_enough(bar) if unaccused is None else ways.look_honest(bar)
+        return np.asarray(enough | (partition.sizes < bar.smallest))
 
     nobody = np.zeros(len(partition.group), np.bool_)
     accepted = partition.within(Bonds.of(ties, partition, WaysIn.of(ties, partition, nobody)).first_home())
@@ -169,7 +173,7 @@ def _is_scattered(ties: Ties, partition: Partition, homes: Array) -> bool:
         return False
     at_home = partition.within(homes)
     between = WaysIn.of(ties, partition.keeping(at_home), at_home)
-    return bool(between.bare.sum() >= _MOSTLY_BARE * between.total.sum())
+    return bool(between.bare.sum() >= MOSTLY_BARE * between.total.sum())
 
 
 def _between(points: dict[float, float], place: float) -> float:

@@ -19,6 +19,8 @@ from trustwalk.ranking.ties import Ties
 SMALLEST_GROUP = 10
 #: A smaller group is never called a crowd. A team or a family may have as few ways in.
 SMALLEST_CROWD = 20
+#: From this share on, bare ties are the rule. Between communities that share members, they are a tenth or so.
+MOSTLY_BARE = 0.6
 
 # Ways in that close triangles cost an attacker more, so fewer of them do. Large honest communities come down to
 # about these shares, and knots of two fakes and two victims, at half an edge a fake, reach 0.024.
@@ -41,6 +43,7 @@ class Bar:
     share: float
     margin: float = 0  #: The share is raised by this over the root of the size, since small groups vary more.
     relief: float = 1  #: The power of a sparse group's density that lowers the share.
+    smallest: int = SMALLEST_GROUP  #: A smaller group needs only one way in.
 
     def for_sizes(self, sizes: Array) -> Array:
         return np.asarray(self.share * (1 + self.margin / np.sqrt(np.maximum(sizes, SMALLEST_CROWD))))
@@ -105,6 +108,10 @@ class WaysIn:
     def bare(self) -> Array:
         """The friendships into each group that lie in no triangle."""
         return self.counts[:, BARE]
+
+    @property
+    def are_mostly_bare(self) -> Array:
+        return np.asarray(self.bare >= MOSTLY_BARE * self.total)
 
     @property
     def inner(self) -> Array:
