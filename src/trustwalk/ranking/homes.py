@@ -5,6 +5,7 @@ only if it is tied to it as a member is, and counts against one that it is tied 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,7 @@ _LIKE_A_MEMBER = 0.4  # A member's share of strong ties is at least this much of
 _OUTSIDER_VOTE = 0.02  # So small that it decides only where no trusted account is like a member anywhere.
 _RARE = 0.1  # Where strong ties are rarer than this, even a hub may have none.
 _FULL_SAY = 50  # Follows. No one hub outvotes all the other trusted accounts.
+_RIVAL = 0.4  # Of the first home's votes.
 _HOME_SHARE = 0.5
 _CONTESTED = 0.3  # Fakes that crowd around the trusted accounts take a share of many, and not only of one.
 _STRAY_TIES = 2  # An account deep inside its group has only so many ties outside,
@@ -26,7 +28,7 @@ _EDGE_SHARE = 0.5  # One at the edge of a community has up to this many.
 _SETTLED = 8  # An account with fewer ties into a group counts for less there, since so few are easily won.
 _CIRCLE = 5  # Strong ties. Scattered attack edges do not form so many by chance.
 _LARGE_CIRCLE = 25  # So many strong ties make a member, whatever else it has. A swarm on one victim brings ten.
-_MEMBERS_A_TIE = 10  # As many as one way in admits in a group too small to judge.
+_MEMBERS_A_TIE = 3  # The account knows a third of the group itself.
 _SECONDED = 1.5  # All its ways in are this many times the trusted account's own.
 
 
@@ -73,12 +75,23 @@ class Bonds:
 
     def first_home(self) -> Array:
         """Return the mask of the one group that the trusted accounts belong to most, if they follow anyone."""
+        home = np.zeros(len(self._votes), np.bool_)
+        home[self._votes.argmax()] = self._votes.any()
+        return home
+
+    def rivals(self) -> Array:
+        """Return the mask of the groups that are larger than the first home, and came close to being it.
+
+        Either may be the honest one. To accuse the larger could turn the whole graph upside down.
+        """
+        sizes = self.ways.sizes
+        return np.asarray((self._votes > _RIVAL * self._votes.max()) & (sizes > sizes[self._votes.argmax()]))
+
+    @cached_property
+    def _votes(self) -> Array:
         members = self._sums(self.share * self.say * self.like_a_member)
         outsiders = self._sums(self.share * self.say * ~self.like_a_member)
-        votes = np.square(members) / np.maximum(members + outsiders, 1e-30) + _OUTSIDER_VOTE * outsiders
-        home = np.zeros(len(self.ways.sizes), np.bool_)
-        home[votes.argmax()] = votes.any()
-        return home
+        return np.asarray(np.square(members) / np.maximum(members + outsiders, 1e-30) + _OUTSIDER_VOTE * outsiders)
 
     def further_homes(self, accepted_followers: Array, looks_honest: Array, shares_needed: Array) -> Array:
         """Return the mask of the groups that a trusted account belongs to, and does not merely touch.

@@ -128,10 +128,11 @@ def _accept(ties: Ties, groups: Hierarchy, bar: Bar, *, unaccused: Array | None 
         return np.asarray(enough | (partition.sizes < bar.smallest))
 
     nobody = np.zeros(len(partition.group), np.bool_)
-    accepted = partition.within(Bonds.of(ties, partition, WaysIn.of(ties, partition, nobody)).first_home())
+    bonds = Bonds.of(ties, partition, WaysIn.of(ties, partition, nobody))
+    accepted = partition.within(bonds.first_home())
     accepted[ties.trusted] = True
     if unaccused is not None:
-        accepted |= unaccused
+        accepted |= unaccused | partition.within(bonds.rivals())
     ways = _spread(ties, partition, accepted, passes)
 
     bonds = Bonds.of(ties, partition.keeping(~accepted), ways)
