@@ -119,10 +119,10 @@ def attacker():
         graph, rng = load(name), np.random.default_rng(0)
         times = tw.mixing_times(graph)
         aims = {"random": core_sample(graph, 8), "slowest": np.argsort(times.hops())[-8:]}
-        mean = plan_walks(graph, "path", 0, None, lengths=times).sampler.mean_hops()
+        mean = plan_walks(graph, "path", None, lengths=times).sampler.mean_hops()
         for policy in ("fixed", "node", "path"):
             options = {"length": round(mean)} if policy == "fixed" else {"lengths": times}
-            sampler = plan_walks(graph, policy, 0, None, **options).sampler
+            sampler = plan_walks(graph, policy, None, **options).sampler
             routes, claims = Routes.of(sampler), np.arange(1, sampler.hops.max() + 1)
             ours, theirs = rng.integers(2**63, size=(2, int(4 * graph.edge_count**0.5)), dtype=np.uint64)
             targets, row = routes.tails(ours, core_sample(graph, 1, 2)), {"graph": name, "policy": policy}

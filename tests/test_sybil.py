@@ -125,7 +125,7 @@ def test_bad_lists(run, file, social_file):
 @pytest.mark.parametrize("policy", ["fixed", "node", "path"])
 def test_routes_match_one_at_a_time(policy):
     graph = tw.community_graph(120, mean_degree=5)
-    sampler, csr = plan_walks(graph, policy, 0, 1, **({"length": 4} if policy == "fixed" else {})).sampler, graph.mutual
+    sampler, csr = plan_walks(graph, policy, 1, **({"length": 4} if policy == "fixed" else {})).sampler, graph.mutual
     instances, nodes = np.arange(1, 40, dtype=np.uint64) * 7919, np.arange(120)
 
     def choices(instance, node):

@@ -30,6 +30,8 @@ _DOUBT_BY_STRONG_SHARE = {0.0: 0.55, 1.0: 0.8}
 # In a group that looks like a crowd, a trusted account vouches for this many times the ties that each stands for among
 # the accepted. Honest communities differ in size by about that much.
 _FAIR_SHARES = 3
+_WIDE = 100  # A group with so many ways in may lead further. Large honest communities do, to others behind them.
+_MOST_TURNS = 100  # Real graphs take under ten. A chain of fake groups could take one for each, and so all night.
 _LEAVES_A_VOTE = 5  # Following an account that follows nobody weighs a fifth, since it can lead no further.
 
 # Some honest graphs are all small, closed communities with bare ties between them. There the bar is lowered in steps.
@@ -124,8 +126,10 @@ def _accept(ties: Ties, groups: Hierarchy, bar: Bar, *, unaccused: Array | None 
     partition = groups.closed_groups(bar)
 
     def passes(ways: WaysIn) -> Array:
-        enough = ways.are_enough(bar) if unaccused is None else ways.look_honest(bar)
-        return np.asarray(enough | (partition.sizes < bar.smallest))
+        small = partition.sizes < bar.smallest
+        if unaccused is not None:
+            return np.asarray(ways.look_honest(bar) | small)
+        return np.asarray((ways.are_enough(bar) | small) & _lead_no_further(ties, partition, accepted, ways))
 
     nobody = np.zeros(len(partition.group), np.bool_)
     bonds = Bonds.of(ties, partition, WaysIn.of(ties, partition, nobody))
@@ -152,13 +156,27 @@ def _accept(ties: Ties, groups: Hierarchy, bar: Bar, *, unaccused: Array | None 
 def _spread(ties: Ties, partition: Partition, accepted: Array, passes: Callable[[WaysIn], Array]) -> WaysIn:
     """Add to the mask `accepted` single accounts and whole groups by turns. Return the ways into those left."""
     loads = np.where(ties.graph.follows.degrees > 0, _LEAVES_A_VOTE, 1)
-    while True:
+    passed = np.zeros(partition.count, np.bool_)
+    for _ in range(_MOST_TURNS):
+        accepted |= partition.within(passed)
         accept_by_majority(*ties.arrays, ties.reached, loads, _LEAVES_A_VOTE, accepted)
         ways = WaysIn.of(ties, partition.keeping(~accepted), accepted)
         passed = passes(ways) & (ways.total > 0)
         if not passed.any():
-            return ways
-        accepted |= partition.within(passed)
+            break
+    return ways
+
+
+def _lead_no_further(ties: Ties, partition: Partition, accepted: Array, ways: WaysIn) -> Array:
+    """Say for each group whether it has as many accepted followers as follows of other groups that are not accepted.
+
+    Otherwise accepting it would widen the way in, and one attack edge could admit a whole tree of small groups.
+    """
+    left = ties.reached & ~accepted
+    group = partition.group[left]
+    inward = np.bincount(group, ties.graph.followers.sums(accepted)[left], partition.count)
+    onward = np.bincount(group, ties.graph.follows.sums(left)[left], partition.count) - ways.inner
+    return np.asarray(inward >= np.minimum(onward, _WIDE))
 
 
 def _trusted_among(ties: Ties, accepted: Array) -> float:

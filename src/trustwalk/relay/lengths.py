@@ -6,7 +6,7 @@ import numpy as np
 
 from trustwalk.errors import InputError, check_choice
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import LENGTHS_SEED, Job
+from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.mixing.compute import MAX_LENGTH
 from trustwalk.mixing.statuses import CAPPED, OK
@@ -21,7 +21,7 @@ _CAUTION = 2  # A sketch's chi-square is within a quarter or so.
 
 def base_plan(graph: Graph, policy: str, threads: int | None, options: LengthOptions) -> Plan:
     check_choice("policy", policy, ("node", "fixed"))
-    return plan_walks(graph, policy, LENGTHS_SEED, threads, **options)
+    return plan_walks(graph, policy, threads, **options)
 
 
 def check_entropy(bits: float | None, ceiling: float) -> None:

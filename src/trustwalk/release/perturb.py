@@ -10,7 +10,7 @@ import numpy as np
 from trustwalk.errors import InputError, check_choice
 from trustwalk.formats.tables import Batch
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import LENGTHS_SEED, Job
+from trustwalk.jobs import Job
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.privacy import add_pairs, choose_links, shuffle_pairs
 from trustwalk.results import Result, pair_columns
@@ -60,7 +60,7 @@ def release_plan(graph: Graph, policy: str, threads: int | None, options: Length
     They cannot if it has no length, or if its neighbours hold over half of its component's volume.
     """
     check_choice("policy", policy, ("node", "fixed"))
-    plan = plan_walks(graph, policy, LENGTHS_SEED, threads, **options)
+    plan = plan_walks(graph, policy, threads, **options)
     csr, hops = plan.sampler.csr, plan.sampler.hops
     if plan.sampler.kind != "simple":
         raise InputError("a release follows the simple walk only")

@@ -10,7 +10,7 @@ import numpy as np
 from trustwalk.errors import InputError
 from trustwalk.formats.tables import Batch, Nodes
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import LENGTHS_SEED, fresh_seed
+from trustwalk.jobs import fresh_seed
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.routes import balance
 from trustwalk.mixing import statuses
@@ -84,7 +84,7 @@ def admit_accounts(
     judge = graph.select([verifier])
     suspects = graph.select(nodes)
     seed = fresh_seed(seed)
-    plan = plan_walks(graph, policy, LENGTHS_SEED, threads, **options)
+    plan = plan_walks(graph, policy, threads, **options)
     if plan.sampler.kind != "simple":
         raise InputError("SybilLimit's routes follow the simple walk only")
     if plan.sampler.hops[judge[0]] < 0:

@@ -68,11 +68,11 @@ class Plan:
         }
 
 
-def plan_walks(graph: Graph, policy: str, seed: int, threads: int | None, /, **options: Unpack[LengthOptions]) -> Plan:
+def plan_walks(graph: Graph, policy: str, threads: int | None, **options: Unpack[LengthOptions]) -> Plan:
     """Decide where walks may go, and how many hops one from each node takes. Adaptive walks take each node's `high`.
 
     With trusted accounts and no `lengths`, this finds their region once.
-    `seed` is for the lengths alone. Commands give `LENGTHS_SEED` whatever their own, so that an audit repeats them.
+    Lengths use `LENGTHS_SEED` whatever the caller's own seed, so that an audit repeats them.
     """
     _check_options(policy, options)
     trusted = _trusted(graph, options)
@@ -84,7 +84,7 @@ def plan_walks(graph: Graph, policy: str, seed: int, threads: int | None, /, **o
                 "these lengths belong to another graph, kind of walk or trusted accounts: compute them again"
             )
         return _adaptive_plan(policy, lengths, options.get("epsilon"), options)
-    problem = _problem(Region(graph, trusted), kind, seed, threads, options)
+    problem = _problem(Region(graph, trusted), kind, threads, options)
     if policy == "fixed":
         region = problem.region if trusted is None else find_region(graph, trusted, problem.resources)
         status = region.status()
@@ -143,14 +143,14 @@ def _kind(options: LengthOptions) -> str:
     return kind_of(options.get("walk") or given.replace("lazy", "simple"), bool(lazy))
 
 
-def _problem(region: Region, kind: str, seed: int, threads: int | None, options: LengthOptions) -> Problem:
+def _problem(region: Region, kind: str, threads: int | None, options: LengthOptions) -> Problem:
     epsilon = options.get("epsilon")
     return Problem(
         region,
         kind,
         check_epsilons([EPSILON if epsilon is None else epsilon]),
         options.get("max_length", MAX_LENGTH),
-        seed,
+        LENGTHS_SEED,
         Resources.of(threads, options.get("memory"), options.get("cluster"), options.get("checkpoints")),
     )
 
@@ -196,6 +196,6 @@ def slowness(plan: Plan, threads: int | None, options: LengthOptions) -> Array:
     """Return each node's local mixing time, by which audits group accounts whatever the policy; -1 for none."""
     if plan.lengths is not None:
         return plan.sampler.hops
-    problem = _problem(plan.region, plan.sampler.kind, LENGTHS_SEED, threads, options)
+    problem = _problem(plan.region, plan.sampler.kind, threads, options)
     check_count("max_length", problem.max_length, 1, LONGEST)
     return computed_times(problem, problem.graph.select(None)).hops()

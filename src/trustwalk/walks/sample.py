@@ -9,7 +9,7 @@ import numpy as np
 from trustwalk.errors import check_count
 from trustwalk.formats.tables import TABLE_ENDINGS, Batch, Nodes
 from trustwalk.graph.core import Graph
-from trustwalk.jobs import LENGTHS_SEED, Job, fresh_seed, thread_count
+from trustwalk.jobs import Job, fresh_seed, thread_count
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.lanes import LANES
 from trustwalk.resources import Resources
@@ -131,7 +131,7 @@ def sample_walks(
     """
     check_count("per_node", per_node, 1, 10**9)
     asked, seed, threads = graph.select(nodes), fresh_seed(seed), thread_count(threads)
-    plan = plan_walks(graph, policy, LENGTHS_SEED, threads, **options)
+    plan = plan_walks(graph, policy, threads, **options)
     resources = Resources(threads, cluster=options.get("cluster"))
     walks = Walks(graph, plan, asked, asked[plan.sampler.hops[asked] >= 0], per_node, seed, resources)
     if stream:
