@@ -7,8 +7,8 @@ from trustwalk.kernels.ways import peel
 from trustwalk.ranking.ties import Ties
 from trustwalk.ranking.ways import SMALLEST_CROWD, Partition
 
-_FEWEST_FOLLOWS = 3  # Within its crowd. An account that fell for one or two fakes is not one of them.
-_OUTWEIGHED = 1.5  # Nor is one that follows about as many of them as it has honest followers.
+_FEWEST_FOLLOWS = 2  # Within its crowd. An account that fell for one fake is not one of them.
+_OUTWEIGHED = 2  # Nor is one that has an honest follower for every two that it fell for.
 
 
 def find_crowds(ties: Ties, refused: Array) -> Partition:

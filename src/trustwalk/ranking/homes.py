@@ -19,14 +19,14 @@ _LIKE_A_MEMBER = 0.4  # A member's share of strong ties is at least this much of
 _OUTSIDER_VOTE = 0.02  # So small that it decides only where no trusted account is like a member anywhere.
 _RARE = 0.1  # Where strong ties are rarer than this, even a hub may have none.
 _FULL_SAY = 50  # Follows. No one hub outvotes all the other trusted accounts.
+_FEW_VOTES = 2  # A tie between so few may be one friend against one attack edge.
 _RIVAL = 0.4  # Of the first home's votes.
 _HOME_SHARE = 0.5
 _CONTESTED = 0.3  # Fakes that crowd around the trusted accounts take a share of many, and not only of one.
-_STRAY_TIES = 2  # An account deep inside its group has only so many ties outside,
+_STRAY_TIES = 1  # An account deep inside its group has only so many ties outside,
 _STRAY_SHARE = 0.1  # or this many for each one inside.
 _EDGE_SHARE = 0.5  # One at the edge of a community has up to this many.
 _SETTLED = 8  # An account with fewer ties into a group counts for less there, since so few are easily won.
-_CIRCLE = 5  # Strong ties. Scattered attack edges do not form so many by chance.
 _LARGE_CIRCLE = 25  # So many strong ties make a member, whatever else it has. A swarm on one victim brings ten.
 _MEMBERS_A_TIE = 3  # The account knows a third of the group itself.
 _SECONDED = 1.5  # All its ways in are this many times the trusted account's own.
@@ -74,9 +74,11 @@ class Bonds:
         )
 
     def first_home(self) -> Array:
-        """Return the mask of the one group that the trusted accounts belong to most, if they follow anyone."""
+        """Return the mask of the one group that the trusted accounts belong to most, unless nothing shows which."""
+        most = self._votes.max()
+        toss_up = most <= _FEW_VOTES and np.count_nonzero(self._votes == most) > 1
         home = np.zeros(len(self._votes), np.bool_)
-        home[self._votes.argmax()] = self._votes.any()
+        home[self._votes.argmax()] = most > 0 and not toss_up
         return home
 
     def rivals(self) -> Array:
@@ -105,12 +107,11 @@ class Bonds:
         )
 
     def _held_from_inside(self, outside: Array, shares_needed: Array) -> Array:
-        """Say which groups hold nearly all the ties of enough trusted accounts, or of one with a circle there."""
+        """Say which groups hold nearly all the ties of enough trusted accounts."""
         inside = self._at_home & (outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows))
         shares = self._sums(inside * np.square(np.minimum(self.follows / _SETTLED, 1)))
-        has_circle = self._sums(inside & (self.strong >= _CIRCLE)) > 0
         contested = self._sums(self.share * ~self._at_home) > _CONTESTED * self._sums(self.share * self._at_home)
-        return np.asarray(((shares > shares_needed) | has_circle) & ~contested)
+        return np.asarray((shares > shares_needed) & ~contested)
 
     def _held_from_the_edge(self, outside: Array, shares_needed: Array) -> Array:
         """Say which groups hold most ties of a trusted account that also has a place elsewhere.

@@ -40,7 +40,8 @@ def overlap(ties: Ties, genuine: Array, rng: np.random.Generator, resources: Res
     if graph.ways is not None:
         reach = _along_follows(ties, reach, mixing_hops(genuine) // 2)
     ranks = ties.pagerank
-    usual = np.exp(np.average(np.log(ranks + 1e-300), weights=(ranks > 0) * genuine * reach))
+    counted = (ranks > 0) * genuine * reach
+    usual = np.exp(np.average(np.log(ranks + 1e-300), weights=counted))
     standing = _STANDING if graph.ways is None else _FOLLOWED_STANDING
     return reach * (1 - standing + standing * ranks / (ranks + usual)), hops
 

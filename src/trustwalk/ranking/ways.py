@@ -118,6 +118,16 @@ class WaysIn:
         return self.counts[:, kernels.INNER]
 
     @property
+    def density(self) -> Array:
+        """The ties that each group's members receive, for each member."""
+        return np.asarray((self.total + self.inner) / np.maximum(self.sizes, 1))
+
+    @property
+    def openness(self) -> Array:
+        """The share of those ties that are ways in."""
+        return np.asarray(self.total / np.maximum(self.total + self.inner, 1))
+
+    @property
     def inner_strong_share(self) -> Array:
         return np.asarray(self.counts[:, kernels.INNER_STRONG] / np.maximum(self.inner, 1))
 
@@ -125,14 +135,14 @@ class WaysIn:
         """Say for each group whether it is open: whether its ways in would have cost an attacker too much."""
         sizes = self.sizes
         ties_received = np.minimum(self.total + self.inner, _MOST_TIES * sizes)
-        density = np.clip(ties_received / np.maximum(_DENSE * sizes, 1), _SPARSEST, 1)
+        sparseness = np.clip(self.density / _DENSE, _SPARSEST, 1) ** bar.relief
         share = bar.for_sizes(sizes)
         side = self.counts[:, kernels.LOOSE_SIDE]
         strong = self.counts[:, kernels.LOOSE_STRONG]
         bare = self.total - side - strong
         ties_borne = bare / share + side / np.minimum(share, _SIDE_BAR) + strong / np.minimum(share, _STRONG_BAR)
         covered = self.counts[:, kernels.COVERED] >= _COVERED * sizes
-        return np.asarray((self.total > 0) & ((ties_borne >= ties_received * density**bar.relief) | covered))
+        return np.asarray((self.total > 0) & ((ties_borne >= ties_received * sparseness) | covered))
 
     def look_honest(self, bar: Bar) -> Array:
         """Say for each group whether its ways in are no evidence against it, though they may be too few."""
