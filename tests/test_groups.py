@@ -1,6 +1,6 @@
 """The parts that verdicts are made of, each against a slow version on sets and dictionaries."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -26,7 +26,7 @@ from trustwalk.kernels.ways import (
     weigh_ties,
 )
 from trustwalk.ranking.crowds import find_crowds
-from trustwalk.ranking.groups import TIE_WEIGHTS, Hierarchy
+from trustwalk.ranking.groups import TIE_WEIGHTS, Hierarchy, _Level
 from trustwalk.ranking.homes import Bonds
 from trustwalk.ranking.standing import find_standing
 from trustwalk.ranking.ties import Ties
@@ -117,18 +117,21 @@ def volumes_of(weights):
     return volumes
 
 
-def moved(case, weights, order, resolution, sweeps):
+def moved(case, weights, order, resolution, least_share, sweeps):
     csr = case.ties.graph.pairs
     group = np.arange(NODES, dtype=np.int32)
     listed = np.array(list(weights.values()), np.float32)
-    move_nodes(csr.indptr, csr.indices, listed, volumes_of(weights), order, resolution, sweeps, group)
+    move_nodes(csr.indptr, csr.indices, listed, volumes_of(weights), order, resolution, least_share, sweeps, group)
     return group
 
 
-def slowly_moved(case, weights, order, resolution, sweeps):
+def slowly_moved(case, weights, order, resolution, least_share, sweeps):
     """Of equal gains, a node's own group wins, and then that of its lowest neighbour."""
     volumes = volumes_of(weights)
     group = np.arange(NODES)
+
+    def pull(node, target):
+        return sum(weights.get((node, other), 0) for other in nodes_in(group == target))
 
     def gain(node, target):
         members = nodes_in(group == target) - {node}
@@ -140,7 +143,8 @@ def slowly_moved(case, weights, order, resolution, sweeps):
             continue
         waiting.remove(node)
         neighbours = sorted(set(nx.all_neighbors(case.follows, node)) & set(order))
-        choices = list(dict.fromkeys(group[[node, *neighbours]]))
+        pulls = {target: pull(node, target) for target in group[neighbours]}
+        choices = [group[node], *(target for target in pulls if pulls[target] > least_share * max(pulls.values()))]
         best = choices[np.argmax([gain(node, target) for target in choices])]
         if best != group[node]:
             group[node] = best
@@ -148,18 +152,34 @@ def slowly_moved(case, weights, order, resolution, sweeps):
     return group
 
 
+@pytest.mark.parametrize("least_share", [0, 0.15, 0.5])
 @pytest.mark.parametrize(("resolution", "sweeps"), [(2**-11, 1), (2**-11, 6), (2**-8, 6)])
-def test_nodes_move_as_the_slow_rule_says(case, rng, resolution, sweeps):
+def test_nodes_move_as_the_slow_rule_says(case, rng, resolution, least_share, sweeps):
     weights = whole_weights(case, rng)
     order = rng.permutation(NODES)[:85]
-    group = moved(case, weights, order, resolution, sweeps)
-    assert group.tolist() == slowly_moved(case, weights, order.tolist(), resolution, sweeps).tolist()
+    group = moved(case, weights, order, resolution, least_share, sweeps)
+    assert group.tolist() == slowly_moved(case, weights, order.tolist(), resolution, least_share, sweeps).tolist()
     assert len(set(group)) < 80
     for node in set(range(NODES)) - set(order):
         assert nodes_in(group == group[node]) == {node}
 
 
-def test_no_sweep_lowers_modularity(case, rng):
+@pytest.mark.parametrize(
+    ("strong_pull", "order", "joins"), [(7, [0, 1, 2], True), (8, [0, 1, 2], False), (8, [0, 1], True)]
+)
+def test_a_node_does_not_settle_for_a_weak_pull(strong_pull, order, joins):
+    # Node 0 is tied to 1, and more strongly to 2, which is too large to join. Only node 0 can move.
+    indptr = np.array([0, 2, 2, 2])
+    indices = np.array([1, 2], np.int32)
+    weights = np.array([2, strong_pull], np.float32)
+    volumes = np.array([1.0, 1, 100])
+    group = np.arange(3, dtype=np.int32)
+    move_nodes(indptr, indices, weights, volumes, np.array(order), 1.0, 0.25, 1, group)
+    assert group.tolist() == [1 if joins else 0, 1, 2]
+
+
+@pytest.mark.parametrize("least_share", [0, 0.15])
+def test_no_sweep_lowers_modularity(case, rng, least_share):
     weights = whole_weights(case, rng)
     network = nx.empty_graph(NODES)
     network.add_weighted_edges_from((a, b, weight) for (a, b), weight in weights.items())
@@ -167,7 +187,7 @@ def test_no_sweep_lowers_modularity(case, rng):
     fineness = rng.choice([1, 2, 8])
     found = []
     for sweeps in range(6):
-        group = moved(case, weights, order, fineness / sum(weights.values()), sweeps)
+        group = moved(case, weights, order, fineness / sum(weights.values()), least_share, sweeps)
         communities = [nodes_in(group == leader) for leader in set(group)]
         found.append(nx.community.modularity(network, communities, resolution=fineness))
     assert np.diff(found).min() >= -1e-12
@@ -258,6 +278,75 @@ def test_a_swarm_on_one_victim_counts_as_a_few_ways_in():
     counts = WaysIn.of(ties, swarm, ties.reached).counts[0]
     assert counts[[BARE, SIDE, STRONG, COVERED, INNER]].tolist() == [0, 0, 10, 10, 90]
     assert counts[LOOSE_STRONG] == pytest.approx(4)
+
+
+def ways_into_one(size, received, *, bare=0, side=0, strong=0, one_way=0, covered=0, loose=1):
+    """A group whose members receive so many ties in all. A share `loose` of its ways in circles are not bunched."""
+    counts = np.zeros((1, COLUMNS))
+    counts[0, [BARE, SIDE, STRONG, FOLLOWER, COVERED]] = bare, side, strong, one_way, covered
+    counts[0, [LOOSE_SIDE, LOOSE_STRONG]] = loose * side, loose * strong
+    counts[0, INNER] = received - bare - side - strong - one_way
+    return WaysIn(np.array([size]), counts)
+
+
+# Each has a bar, a size, the ties received, a kind of way in, the fewest of that kind that do, and any other ways.
+FEWEST_WAYS = {
+    "an eighth of the ties": (Bar(1 / 8), 100, 2000, "bare", 250, {}),
+    "one-way follows count as bare": (Bar(1 / 8), 100, 2000, "one_way", 250, {}),
+    "side ties need 8%": (Bar(1 / 8), 100, 2010, "side", 161, {}),
+    "strong ties need 4%": (Bar(1 / 8), 100, 2010, "strong", 81, {}),
+    "bunched side ties count as bare": (Bar(1 / 8), 100, 2000, "side", 250, {"loose": 0}),
+    "bunched strong ties count as bare": (Bar(1 / 8), 100, 2000, "strong", 250, {"loose": 0}),
+    "kinds add up": (Bar(1 / 8), 100, 2004, "bare", 126, {"side": 40, "strong": 20}),
+    "side ties need no more than a low bar": (Bar(1 / 32), 100, 2000, "side", 63, {}),
+    "strong ties need no more than a low bar": (Bar(1 / 32), 100, 2000, "strong", 63, {}),
+    "only 22 ties a member count": (Bar(1 / 8), 100, 9000, "bare", 275, {}),
+    "16 ties a member get no relief": (Bar(1 / 8), 100, 1600, "bare", 200, {}),
+    "8 ties a member halve the bar": (Bar(1 / 8), 100, 800, "bare", 50, {}),
+    "or quarter it": (Bar(1 / 8, relief=2), 100, 800, "bare", 25, {}),
+    "relief ends at 0.3": (Bar(1 / 8), 1000, 2010, "bare", 76, {}),
+    "a margin of 5 adds half for 100": (Bar(1 / 8, 5), 100, 2000, "bare", 375, {}),
+    "the margin stops growing under 20": (Bar(1 / 8, 3), 10, 200, "bare", 42, {}),
+    "85% have a strong way in": (Bar(1 / 8), 100, 2000, "covered", 85, {"strong": 85, "loose": 0}),
+    "a lone account needs one": (Bar(1 / 8), 1, 1, "bare", 1, {}),
+}
+
+
+@pytest.mark.parametrize("name", FEWEST_WAYS)
+def test_the_fewest_ways_in_that_are_enough(name):
+    bar, size, received, kind, fewest, others = FEWEST_WAYS[name]
+    assert ways_into_one(size, received, **{kind: fewest}, **others).are_enough(bar).tolist() == [True]
+    assert ways_into_one(size, received, **{kind: fewest - 1}, **others).are_enough(bar).tolist() == [False]
+
+
+def test_a_group_with_no_ties_at_all_is_closed():
+    ways = ways_into_one(1, 0)
+    assert not ways.are_enough(Bar(0.1)).any()
+    assert not ways.look_honest(Bar(0.1)).any()
+
+
+@pytest.mark.parametrize(
+    ("honest", "not_honest"),
+    [
+        ({"strong": 15, "bare": 85}, {"strong": 14, "bare": 86}),
+        ({"strong": 15, "one_way": 85}, {"strong": 15, "one_way": 86}),
+        ({"side": 6, "bare": 6}, {"side": 6, "bare": 7}),
+        ({"side": 66}, {"side": 67}),
+        ({"side": 95, "strong": 5}, {"side": 96, "strong": 4}),
+        ({"strong": 1}, {}),
+    ],
+    ids=str,
+)
+def test_too_few_ways_in_look_honest_if_enough_of_them_are_in_circles(honest, not_honest):
+    bar = Bar(1 / 8)
+    assert not ways_into_one(1000, 20_000, **honest).are_enough(bar).any()
+    assert ways_into_one(1000, 20_000, **honest).look_honest(bar).tolist() == [True]
+    assert ways_into_one(1000, 20_000, **not_honest).look_honest(bar).tolist() == [False]
+
+
+@pytest.mark.parametrize(("bare", "honest"), [(249, False), (250, True)])
+def test_bare_ways_in_look_honest_only_if_they_are_enough(bare, honest):
+    assert ways_into_one(100, 2000, bare=bare).look_honest(Bar(1 / 8)).tolist() == [honest]
 
 
 def slowly_accepted(case, accepted, loads, vote, order):
@@ -365,11 +454,46 @@ def test_cliques_in_a_ring_are_the_closed_groups():
     assert sorted(map(sorted, found)) == np.arange(100).reshape(5, 20).tolist()
 
 
+@pytest.mark.parametrize("most", [12, 24, 60])
+def test_bare_communities_are_found_at_any_level(case, most):
+    hierarchy = Hierarchy(case.ties)
+    expected = set()
+    for groups, _ in levels_of(hierarchy):
+        for members in groups:
+            row = slowly_counted(case, members, case.reached, case.ties.voice, case.ties.bunches)
+            total = row[BARE] + row[SIDE] + row[STRONG] + row[FOLLOWER]
+            if 10 <= len(members) <= most and row[INNER] >= total and row[BARE] >= 0.6 * total:
+                expected |= members
+    assert nodes_in(hierarchy.in_bare_communities(most)) == expected
+
+
+@pytest.mark.parametrize(("size", "most", "found"), [(9, 15, 0), (10, 15, 50), (20, 20, 100), (20, 19, 0)])
+def test_cliques_in_a_ring_are_bare_communities_within_the_sizes(size, most, found):
+    ties = case_of(nx.ring_of_cliques(5, size), [0]).ties
+    assert nodes_in(Hierarchy(ties).in_bare_communities(most)) == set(range(found))
+
+
+@pytest.mark.parametrize(("received", "bare", "found"), [(200, 60, 20), (199, 60, 0), (200, 59, 0)])
+def test_a_bare_community_holds_half_its_ties_and_most_ways_in_are_bare(received, bare, found):
+    # One group of 20 with 100 ways in, and an account that trust does not reach.
+    ways = ways_into_one(20, received, bare=bare, side=100 - bare)
+    hierarchy = Hierarchy.__new__(Hierarchy)
+    hierarchy._levels = [_Level(np.array([0] * 20 + [-1], np.int32), ways)]
+    assert nodes_in(hierarchy.in_bare_communities(20)) == set(range(found))
+
+
 # Crowds
 
 
 def slow_crowds(case, refused):
-    core = slowly_peeled(case.follows, refused, 3)
+    honest = case.reached - refused
+    drawn_in = set()
+    for node in refused:
+        follows = refused.intersection(case.follows.successors(node))
+        honest_followers = honest.intersection(case.follows.predecessors(node))
+        if len(follows) > 1.5 * len(honest_followers):
+            drawn_in.add(node)
+    core = slowly_peeled(case.follows, drawn_in, 3)
     followed = {node for _, node in case.follows.out_edges(case.reached - core)}
     components = nx.strongly_connected_components(case.follows.subgraph(core))
     return [members for members in components if len(members) >= 20 and members & followed]
@@ -411,6 +535,20 @@ def test_a_crowd_needs_twenty_members_and_a_follower_outside_all_crowds(size, cr
     assert sets_of(find_crowds(ties, ties.hops > 0)) == [set(range(1, 21))] * crowds
 
 
+@pytest.mark.parametrize(
+    ("follows", "followers", "member"), [(2, 0, False), (3, 1, True), (3, 2, False), (15, 10, False), (16, 10, True)]
+)
+def test_a_member_follows_half_again_as_many_of_its_crowd_as_it_has_honest_followers(follows, followers, member):
+    # Node 0 is trusted, 1 to 25 are a crowd that all follow node 26, and 27 to 36 are honest. Nobody follows 37.
+    network = nx.empty_graph(38, nx.DiGraph)
+    network.add_edges_from(nx.complete_graph(range(1, 26), nx.DiGraph).edges)
+    network.add_edges_from((0, other) for other in [1, *range(27, 37)])
+    network.add_edges_from((other, 26) for other in [*range(1, 26), *range(27, 27 + followers), 37])
+    network.add_edges_from((26, other) for other in range(1, 1 + follows))
+    refused = np.isin(np.arange(38), range(1, 27))
+    assert sets_of(find_crowds(case_of(network, [0]).ties, refused)) == [set(range(1, 27 if member else 26))]
+
+
 def test_each_reached_account_has_exactly_one_standing(case):
     standing = find_standing(case.ties)
     masks = standing.genuine, standing.doubted.group >= 0, standing.crowds.group >= 0, standing.behind_crowds
@@ -429,6 +567,7 @@ class Bond(NamedTuple):
     friends_elsewhere: int
     share: float
     like_a_member: bool
+    say: int
 
 
 def slow_bonds(case, partition):
@@ -448,17 +587,9 @@ def slow_bonds(case, partition):
                 strong=strong,
                 friends_elsewhere=len(set(friends[account]) - members),
                 share=sum(weights[other] for other in followed) / sum(weights.values()),
-                like_a_member=strong + 1 >= 0.4 * usual * len(members & set(friends[account])),
+                like_a_member=strong + 1 >= 0.4 * (usual - 0.1) * len(members & set(friends[account])),
+                say=min(len(case.follows[account]), 50),
             )
-
-
-def votes_of(bonds):
-    """Each group's shares from those who are like its members, and from the others."""
-    members = defaultdict(float)
-    outsiders = defaultdict(float)
-    for bond in bonds:
-        (members if bond.like_a_member else outsiders)[bond.group] += bond.share
-    return members, outsiders
 
 
 def test_bonds_match_each_trusted_accounts_own_follows(case, rng):
@@ -480,48 +611,204 @@ def test_bonds_match_each_trusted_accounts_own_follows(case, rng):
     assert {bond.like_a_member for bond in expected} == {True, False}
 
 
+@pytest.mark.parametrize(
+    ("usual", "friends", "like_a_member", "say"),
+    [
+        (100, 2, True, 2),
+        (100, 3, False, 3),
+        (20, 24, True, 24),
+        (20, 26, False, 26),
+        (15, 49, True, 49),
+        (15, 51, False, 50),
+        (10, 300, True, 50),
+    ],
+)
+def test_bare_friends_make_a_member_only_where_strong_ties_are_rare(usual, friends, like_a_member, say):
+    ties = case_of(nx.star_graph(friends), [0]).ties
+    partition = Partition(np.array([-1] + [0] * friends, np.int32), 1)
+    counts = np.zeros((1, COLUMNS))
+    counts[0, [INNER, INNER_STRONG]] = 100, usual
+    bonds = Bonds.of(ties, partition, WaysIn(partition.sizes, counts))
+    assert bonds.like_a_member.tolist() == [like_a_member]
+    assert bonds.say.tolist() == [say]
+
+
+def bonds_of(rows, sizes, totals=0):
+    """The rows as columns, with groups of these sizes that have so many ways in."""
+    counts = np.zeros((len(sizes), COLUMNS))
+    counts[:, BARE] = totals
+    columns = dict(zip(Bond._fields, map(np.array, zip(*rows, strict=True)), strict=True))
+    return Bonds(ways=WaysIn(np.array(sizes), counts), **columns)
+
+
+def bond(**changes):
+    """By default, an account with all its twenty follows in group 0, and no circle."""
+    plain = Bond(account=0, group=0, follows=20, strong=0, friends_elsewhere=0, share=1.0, like_a_member=True, say=20)
+    return plain._replace(**changes)
+
+
 def drawn_bonds(rng):
     """Bonds of six accounts with four groups, as rows and as columns, with values on both sides of each limit."""
     rows = []
     for account in range(6):
-        follows = int(rng.integers(1, 50))
+        follows = int(rng.choice([1, 4, 7, 8, 19, 20, 29, 30, 49]))
         row = Bond(
             account=account,
             group=int(rng.integers(4)),
             follows=follows,
-            strong=int(rng.integers(follows + 1)),
+            strong=min(follows, int(rng.choice([0, 4, 5, 24, 25]))),
             friends_elsewhere=int(rng.choice([0, 2, 3, 10, 30])),
             share=rng.random(),
             like_a_member=rng.random() < 0.6,
+            say=int(rng.integers(follows, 51)),
         )
         rows.append(row)
-    return rows, Bonds(4, *map(np.array, zip(*rows, strict=True)))
+    return rows, bonds_of(rows, rng.choice([12, 60, 61, 90, 500], 4), rng.choice([5, 29, 30, 45, 200], 4))
+
+
+def slow_votes(rows):
+    """Members vote as far as the others agree with them, and the others count for a fiftieth."""
+    votes = {}
+    for group in {row.group for row in rows}:
+        members = sum(row.share * row.say for row in rows if row.group == group and row.like_a_member)
+        outsiders = sum(row.share * row.say for row in rows if row.group == group and not row.like_a_member)
+        agreement = members / (members + outsiders)
+        votes[group] = members * agreement + 0.02 * outsiders
+    return votes
 
 
 def test_the_first_home_has_most_votes_from_members(rng):
     for _ in range(50):
         rows, bonds = drawn_bonds(rng)
-        members, outsiders = votes_of(rows)
-        votes = {}
-        for group in {bond.group for bond in rows}:
-            agreement = members[group] / (members[group] + outsiders[group])
-            votes[group] = members[group] * agreement + 0.02 * outsiders[group]
+        votes = slow_votes(rows)
         assert nodes_in(bonds.first_home()) == {max(votes, key=votes.get)}
 
 
-def test_further_homes_hold_a_trusted_account_deep_inside_or_look_honest(rng):
+@pytest.mark.parametrize(("share", "home"), [(0.99, 1), (1.01, 0)])
+def test_an_outsider_has_a_fiftieth_of_a_vote(share, home):
+    rows = [bond(share=share / 2, say=2), bond(account=1, group=1, like_a_member=False, say=50)]
+    assert nodes_in(bonds_of(rows, [10, 10]).first_home()) == {home}
+
+
+def test_trusted_accounts_that_follow_nobody_have_no_home_and_no_rival():
+    network = nx.DiGraph([(0, 1), (2, 1)])
+    ties = case_of(network, [1]).ties
+    partition = Partition(np.array([0, 1, 1], np.int32), 2)
+    bonds = Bonds.of(ties, partition, WaysIn.of(ties, partition, ties.reached))
+    assert not bonds.first_home().any()
+    assert not bonds.rivals().any()
+
+
+def test_rivals_are_larger_than_the_first_home_and_close_in_votes(rng):
+    found = set()
     for _ in range(50):
         rows, bonds = drawn_bonds(rng)
-        members, outsiders = votes_of(rows)
+        votes = slow_votes(rows)
+        home = max(votes, key=votes.get)
+        sizes = bonds.ways.sizes
+        rivals = {group for group in votes if votes[group] > 0.4 * votes[home] and sizes[group] > sizes[home]}
+        assert nodes_in(bonds.rivals()) == rivals
+        found |= rivals
+    assert found
+
+
+@pytest.mark.parametrize(("say", "size", "rivals"), [(21, 101, {1}), (20, 101, set()), (21, 100, set())])
+def test_a_rival_needs_over_two_fifths_of_the_votes_and_more_members(say, size, rivals):
+    rows = [bond(say=50), bond(account=1, group=1, say=say)]
+    assert nodes_in(bonds_of(rows, [100, size]).rivals()) == rivals
+
+
+def is_at_home(row):
+    return row.like_a_member and row.share >= 0.5
+
+
+def slowly_held_from_inside(rows, outside, needed):
+    """Of one group's rows. `outside` has each account's ties to other places."""
+    at_home = [row for row in rows if is_at_home(row)]
+    visitors = [row for row in rows if not is_at_home(row)]
+    if sum(row.share for row in visitors) > 0.3 * sum(row.share for row in at_home):
+        return False
+    inside = [row for row in at_home if outside[row.account] <= max(2, row.follows / 10)]
+    return any(row.strong >= 5 for row in inside) or sum(min(row.follows / 8, 1) ** 2 for row in inside) > needed
+
+
+def slowly_held_from_the_edge(rows, outside, needed, size, total):
+    holders = [row for row in rows if is_at_home(row) and (outside[row.account] <= row.follows / 2 or row.strong >= 25)]
+    if not holders:
+        return False
+    own_ways = sum(row.follows for row in holders)
+    return size <= 3 * own_ways or (total >= 1.5 * own_ways and len(holders) > needed)
+
+
+def test_further_homes_hold_a_trusted_account_deep_inside_or_look_honest(rng):
+    seen = set()
+    for _ in range(200):
+        rows, bonds = drawn_bonds(rng)
         accepted_followers = rng.integers(5, size=len(rows))
-        looks_honest = rng.random(bonds.groups) < 0.5
+        looks_honest = rng.random(4) < 0.5
+        needed = rng.choice([0, 0.25, 0.8, 1, 1.5], 4)
+        outside = {row.account: max(accepted_followers[row.account], row.friends_elsewhere) for row in rows}
         homes = set()
-        for bond in rows:
-            if not bond.like_a_member or bond.share < 0.5:
-                continue
-            outside = max(accepted_followers[bond.account], bond.friends_elsewhere)
-            if outside <= max(2, bond.follows / 10) and members[bond.group] > outsiders[bond.group]:
-                homes.add(bond.group)
-            if (outside <= bond.follows / 2 or bond.strong >= 25) and looks_honest[bond.group]:
-                homes.add(bond.group)
-        assert nodes_in(bonds.further_homes(accepted_followers, looks_honest)) == homes
+        for group, (size, total) in enumerate(zip(bonds.ways.sizes, bonds.ways.total, strict=True)):
+            own = [row for row in rows if row.group == group]
+            inside = slowly_held_from_inside(own, outside, needed[group])
+            edge = looks_honest[group] and slowly_held_from_the_edge(own, outside, needed[group], size, total)
+            seen.add((inside, edge))
+            if inside or edge:
+                homes.add(group)
+        assert nodes_in(bonds.further_homes(accepted_followers, looks_honest, needed)) == homes
+    assert len(seen) == 4
+
+
+def is_home(*others, size=1000, total=0, honest=False, needed=0.5, followers=0, **changes):
+    """Say whether a group is a further home, given one account's bond with it and perhaps others."""
+    rows = [bond(**changes), *others]
+    bonds = bonds_of(rows, [size], total)
+    (home,) = bonds.further_homes(np.full(len(rows), followers), np.array([honest]), np.array([needed]))
+    return home
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "held", "not_held"),
+    [
+        ({}, "like_a_member", True, False),
+        ({}, "share", 0.5, 0.49),
+        ({"follows": 10}, "friends_elsewhere", 2, 3),
+        ({"follows": 10}, "followers", 2, 3),
+        ({"friends_elsewhere": 4}, "follows", 40, 39),
+        ({}, "needed", 0.99, 1),
+        ({"follows": 4}, "needed", 0.24, 0.25),
+        ({"needed": 0.99}, "follows", 8, 7),
+        ({"needed": 9}, "strong", 5, 4),
+    ],
+    ids=str,
+)
+def test_each_limit_of_a_home_held_from_inside(given, name, held, not_held):
+    assert is_home(**given, **{name: held})
+    assert not is_home(**given, **{name: not_held})
+
+
+@pytest.mark.parametrize("strong", [0, 5])
+def test_a_home_is_contested_by_trusted_accounts_that_only_touch_it(strong):
+    assert is_home(bond(account=1, share=0.3), strong=strong)
+    assert not is_home(bond(account=1, share=0.31), strong=strong)
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "held", "not_held"),
+    [
+        ({"size": 60}, "honest", True, False),
+        ({"size": 60}, "like_a_member", True, False),
+        ({"size": 60}, "share", 0.5, 0.49),
+        ({"size": 60}, "friends_elsewhere", 10, 11),
+        ({"size": 60, "follows": 30, "friends_elsewhere": 99}, "strong", 25, 24),
+        ({"needed": 9}, "size", 60, 61),
+        ({}, "total", 30, 29),
+        ({"total": 30}, "needed", 0.99, 1),
+    ],
+    ids=str,
+)
+def test_each_limit_of_a_home_held_from_the_edge(given, name, held, not_held):
+    given = {"honest": True, "friends_elsewhere": 10} | given
+    assert is_home(**given | {name: held})
+    assert not is_home(**given | {name: not_held})

@@ -251,6 +251,54 @@ def test_a_trusted_victim_does_not_vouch_for_fakes_who_know_each_other(knit, bef
     assert admitted(ranking, knit) >= 0.99 * HONEST
 
 
+@pytest.mark.parametrize("others", [TRUSTED, TRUSTED[:2], []], ids=["with twenty", "with two", "alone"])
+@pytest.mark.parametrize("size", [60, 500, 3000])
+def test_one_attack_edge_to_a_trusted_account_with_one_friend_admits_no_crowd(knit, size, others):
+    network = knit.copy()
+    network.add_edge("loner", 555)
+    fakes = add_crowd(network, "fake", size, ["loner"])
+    ranking = rank(network, ["loner", *others])
+    assert admitted(ranking, fakes) <= 1
+    assert tally(ranking, knit)["suspect"] == 0
+    if others:
+        assert admitted(ranking, knit) == HONEST
+
+
+@pytest.mark.parametrize("friends", [3, 5, 10])
+def test_a_victim_with_as_many_honest_friends_as_fake_ones_is_not_suspect(knit, friends):
+    network = knit.copy()
+    fakes = add_crowd(network, "fake", 300, [5, 6])
+    # Its fake friends know each other and its honest ones do not, so it is grouped with the crowd.
+    network.add_edges_from(("victim", friend) for friend in [*fakes[100 : 100 + friends], *range(601, 601 + friends)])
+    ranking = rank(network)
+    assert column(ranking, "verdict")["victim"] != "suspect"
+    assert tally(ranking, fakes)["suspect"] >= 0.95 * len(fakes)
+
+
+# Small communities with bare ties between them
+
+
+@pytest.fixture(scope="module")
+def villages():
+    return tw.community_graph(3000, mean_degree=12, seed=1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nobody_is_suspect_where_small_communities_are_the_rule(villages, seed):
+    trusted = tw.plant_fakes(villages, "crowd", seed=seed).trusted
+    summary = rank(villages, trusted).summary()
+    assert summary["verdicts"]["suspect"] == 0
+    assert summary["crowds"] == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_large_crowd_is_suspect_where_small_communities_are_the_rule(villages, seed):
+    planted = tw.plant_fakes(villages, "crowd", fakes=500, seed=seed)
+    ranking = rank(planted.graph, planted.trusted)
+    assert tally(ranking, planted.fake)["suspect"] >= 0.95 * 500
+    assert tally(ranking, set(column(ranking, "verdict")) - set(planted.fake))["suspect"] == 0
+
+
 # Too few trusted accounts
 
 
