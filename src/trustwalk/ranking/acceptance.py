@@ -8,13 +8,10 @@ import numpy as np
 from trustwalk.kernels.chains import Array
 from trustwalk.kernels.ways import accept_by_majority
 from trustwalk.ranking.groups import Hierarchy
-from trustwalk.ranking.homes import Bonds
+from trustwalk.ranking.homes import Bonds, FairShare
 from trustwalk.ranking.ties import Ties
 from trustwalk.ranking.ways import Bar, Partition, WaysIn
 
-# In a group that looks like a crowd, a trusted account vouches for this many times the ties that each stands for among
-# the accepted. Honest communities differ in size by about that much.
-_FAIR_SHARES = 3
 _WIDE = 100  # A group with so many ways in may lead further. Large honest communities do, to others behind them.
 _MOST_TURNS = 100  # Real graphs take under ten. A chain of fake groups could take one for each, and so all night.
 _LEAVES_A_VOTE = 5  # Following an account that follows nobody weighs a fifth, since it can lead no further.
@@ -51,10 +48,11 @@ def accept(ties: Ties, groups: Hierarchy, bar: Bar, *, unaccused: Array | None =
     ways = _spread(ties, partition, accepted, passes)
 
     bonds = Bonds.of(ties, partition.keeping(~accepted), ways)
-    followers = ties.graph.followers
-    fair_share = _FAIR_SHARES * followers.degrees[accepted].sum() / _trusted_among(ties, accepted)
+    accepted_followers = ties.graph.followers.sums(accepted)
     looks_honest = ways.look_honest(Bar(bar.share))
-    further = bonds.further_homes(followers.sums(accepted), looks_honest, ways.inner / max(fair_share, 1))
+    further = bonds.further_homes(accepted_followers, looks_honest, FairShare.among(ties, accepted))
+    if unaccused is not None:
+        further |= bonds.lived_in()
     if further.any():
         accepted |= partition.within(further)
         ways = _spread(ties, partition, accepted, passes)
@@ -88,10 +86,3 @@ def _lead_no_further(ties: Ties, partition: Partition, accepted: Array, ways: Wa
     inward = np.bincount(group, ties.graph.followers.sums(accepted)[left], partition.count)
     onward = np.bincount(group, ties.graph.follows.sums(left)[left], partition.count) - ways.inner
     return np.asarray(inward >= np.minimum(onward, _WIDE))
-
-
-def _trusted_among(ties: Ties, accepted: Array) -> float:
-    """Return how many trusted accounts live among the accepted: the sum of their shares of follows there, or 1."""
-    follows = ties.graph.follows
-    shares = follows.sums(accepted)[ties.trusted] / np.maximum(follows.degrees[ties.trusted], 1)
-    return max(float(shares.sum()), 1)

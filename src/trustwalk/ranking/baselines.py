@@ -31,8 +31,8 @@ def pagerank(graph: Graph, trusted: Array, fake: Array, *, damping: float = 0.85
         raise InputError(f"damping must be at least 0 and under 1, not {damping}")
     followers, shares, restart = graph.followers, damping * _shares(graph, fake), indicator(graph, trusted)
     ranks, offers = np.zeros(len(shares)), np.zeros(len(shares))
-    # Over-relaxing is sure to converge only where every follow is returned.
-    push = 1.0 if graph.ways is not None else 1 + 0.9 * (2 / (1 + np.sqrt(1 - damping**2)) - 1)
+    # Over-relaxing is sure to converge only where every follow is returned. A known fake returns none.
+    push = 1.0 if graph.ways is not None or len(fake) else 1 + 0.9 * (2 / (1 + np.sqrt(1 - damping**2)) - 1)
     kept = 1 - shares * graph.follows.degrees
     for _ in range(_MOST_SWEEPS):
         moved = sweep_ranks(followers.indptr, followers.indices, shares, restart, push, ranks, offers)

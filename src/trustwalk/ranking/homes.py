@@ -29,7 +29,29 @@ _EDGE_SHARE = 0.5  # One at the edge of a community has up to this many.
 _SETTLED = 8  # An account with fewer ties into a group counts for less there, since so few are easily won.
 _LARGE_CIRCLE = 25  # So many strong ties make a member, whatever else it has. A swarm on one victim brings ten.
 _MEMBERS_A_TIE = 3  # The account knows a third of the group itself.
-_SECONDED = 1.5  # All its ways in are this many times the trusted account's own.
+_SECONDED = 0.5  # Other accounts give this many ways in for each of the trusted account's own,
+_SECONDS = 10  # or this many in all.
+_CIRCLE = 5  # Strong ties. Scattered attack edges do not form so many by chance.
+_LIVES_THERE = 0.75  # Of an account's ties. With less, it may be a victim.
+_FAIR_SHARES = 3  # Honest communities differ by about this much in what each trusted account stands for.
+_LEAST_FAIR = 1000  # Accounts. The first home may be small, and the next one an ordinary community.
+
+
+@dataclass(frozen=True)
+class FairShare:
+    """The most that one trusted account vouches for, so that winning one over admits no crowd of any size."""
+
+    ties: float
+    accounts: float
+
+    @classmethod
+    def among(cls, ties: Ties, accepted: Array) -> "FairShare":
+        """Take it from what each trusted account stands for in a mask of accounts."""
+        follows = ties.graph.follows
+        shares = follows.sums(accepted)[ties.trusted] / np.maximum(follows.degrees[ties.trusted], 1)
+        each = _FAIR_SHARES / max(shares.sum(), 1)
+        accounts = max(each * np.count_nonzero(accepted), _LEAST_FAIR)
+        return cls(float(each * ties.graph.followers.degrees[accepted].sum()), float(accounts))
 
 
 @dataclass(frozen=True)
@@ -95,33 +117,40 @@ class Bonds:
         outsiders = self._sums(self.share * self.say * ~self.like_a_member)
         return np.asarray(np.square(members) / np.maximum(members + outsiders, 1e-30) + _OUTSIDER_VOTE * outsiders)
 
-    def further_homes(self, accepted_followers: Array, looks_honest: Array, shares_needed: Array) -> Array:
-        """Return the mask of the groups that a trusted account belongs to, and does not merely touch.
-
-        `shares_needed` is how many trusted accounts a group of each one's size should have. It keeps a few attack
-        edges to one of them from admitting a crowd of any size.
-        """
+    def further_homes(self, accepted_followers: Array, looks_honest: Array, fair: FairShare) -> Array:
+        """Return the mask of the groups that a trusted account belongs to, and does not merely touch."""
         outside = np.maximum(accepted_followers[self.account], self.friends_elsewhere)
-        return self._held_from_inside(outside, shares_needed) | (
-            looks_honest & self._held_from_the_edge(outside, shares_needed)
-        )
+        return self._held_from_inside(outside, fair) | (looks_honest & self._held_from_the_edge(outside, fair))
 
-    def _held_from_inside(self, outside: Array, shares_needed: Array) -> Array:
-        """Say which groups hold nearly all the ties of enough trusted accounts."""
+    def lived_in(self) -> Array:
+        """Return the mask of the groups that hold many ties of a trusted account, and most of them by far."""
+        settled = self._at_home & (self.follows >= _SETTLED) & (self.share >= _LIVES_THERE)
+        return np.asarray((self._sums(settled) > 0) & ~self._contested)
+
+    def _held_from_inside(self, outside: Array, fair: FairShare) -> Array:
+        """Say which groups hold nearly all the ties of enough trusted accounts for their size."""
         inside = self._at_home & (outside <= np.maximum(_STRAY_TIES, _STRAY_SHARE * self.follows))
-        shares = self._sums(inside * np.square(np.minimum(self.follows / _SETTLED, 1)))
-        contested = self._sums(self.share * ~self._at_home) > _CONTESTED * self._sums(self.share * self._at_home)
-        return np.asarray((shares > shares_needed) & ~contested)
+        by_ties = self._sums(inside * np.square(np.minimum(self.follows / _SETTLED, 1))) * fair.ties > self.ways.inner
+        by_circles = self._sums(inside & (self.strong >= _CIRCLE)) * fair.accounts > self.ways.sizes
+        return np.asarray((by_ties | by_circles) & ~self._contested)
 
-    def _held_from_the_edge(self, outside: Array, shares_needed: Array) -> Array:
+    def _held_from_the_edge(self, outside: Array, fair: FairShare) -> Array:
         """Say which groups hold most ties of a trusted account that also has a place elsewhere.
 
         That is also how a victim looks. So the group must be small beside those ties, or have other ways in.
         """
         at_the_edge = self._at_home & ((outside <= _EDGE_SHARE * self.follows) | (self.strong >= _LARGE_CIRCLE))
         own_ways = self._sums(at_the_edge * self.follows)
-        seconded = (self.ways.total >= _SECONDED * own_ways) & (self._sums(at_the_edge) > shares_needed)
-        return np.asarray((own_ways > 0) & (seconded | (self.ways.sizes <= _MEMBERS_A_TIE * own_ways)))
+        seconded = self.ways.total >= own_ways + np.minimum(_SECONDED * own_ways, _SECONDS)
+        accounts = self._sums(at_the_edge)
+        in_proportion = (accounts * fair.accounts > self.ways.sizes) | (accounts * fair.ties > self.ways.inner)
+        well_known = self.ways.sizes <= _MEMBERS_A_TIE * own_ways
+        return np.asarray((own_ways > 0) & ((seconded & in_proportion) | well_known))
+
+    @property
+    def _contested(self) -> Array:
+        """Whether a group takes much of the ties of trusted accounts that are not at home in it."""
+        return self._sums(self.share * ~self._at_home) > _CONTESTED * self._sums(self.share * self._at_home)
 
     @property
     def _at_home(self) -> Array:

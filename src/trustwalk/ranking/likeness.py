@@ -9,14 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustwalk.kernels.chains import Array
+from trustwalk.ranking.acceptance import Acceptance
 from trustwalk.ranking.ties import Ties
-from trustwalk.ranking.ways import MOSTLY_BARE, Partition, WaysIn
+from trustwalk.ranking.ways import MOSTLY_BARE, WaysIn
 
 # Communities of one graph differ by about these factors. A planted crowd is denser than the sparse graphs' own.
 _SIZE_FACTOR = 4
 _DENSITY_FACTOR = 1.5
 _OPENNESS_FACTOR = 3
 _FEWEST_GROUPS = 3  # One or two may be crowds, or a chance.
+_GOOD_PART = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,23 @@ class UsualHome:
         """Say for each group whether it is built like the usual home, and not much larger."""
         return np.asarray(self.is_built_like(ways) & (ways.sizes <= _SIZE_FACTOR * self.size))
 
-    def has_peers(self, ways: WaysIn, ways_out: Array) -> bool:
-        """Say whether a good part of the `ways_out` of the genuine accounts lead to several groups like it."""
-        peers = self.resembles(ways) & (_SIZE_FACTOR * ways.sizes >= self.size) & (ways_out > 0)
-        return bool(peers.sum() >= _FEWEST_GROUPS and _FEWEST_GROUPS * ways_out[peers].sum() >= ways_out.sum())
 
-
-def are_scattered(ties: Ties, partition: Partition, homes: Array) -> bool:
-    """Say whether most trusted accounts lie in separate `homes`, with bare ties between them."""
-    counts = np.bincount(homes, minlength=partition.count)
-    if np.count_nonzero(counts) < _FEWEST_GROUPS or 2 * counts.max() > len(ties.trusted):
-        return False
-    at_home = partition.within(counts > 0)
-    between = WaysIn.of(ties, partition.keeping(at_home), at_home)
+def bare_between(ties: Ties, strict: Acceptance) -> bool:
+    """Say whether the ties between separate homes are mostly bare, if there are any. No attack edge is one."""
+    at_home = strict.partition.within(np.bincount(strict.homes, minlength=strict.partition.count) > 0)
+    between = WaysIn.of(ties, strict.partition.keeping(at_home), at_home)
     return bool(between.bare.sum() >= MOSTLY_BARE * between.total.sum())
+
+
+def are_scattered(ties: Ties, strict: Acceptance) -> bool:
+    """Say whether the trusted accounts lie in several homes, none of which holds most of them."""
+    counts = np.bincount(strict.homes)
+    return bool(np.count_nonzero(counts) >= _FEWEST_GROUPS and 2 * counts.max() <= len(ties.trusted))
+
+
+def have_peers(usual: UsualHome, strict: Acceptance) -> bool:
+    """Say whether a good part of the ways out of the genuine accounts lead to several groups like their homes."""
+    ways_out = strict.ways.total
+    peers = usual.resembles(strict.all_ways) & (_SIZE_FACTOR * strict.all_ways.sizes >= usual.size) & (ways_out > 0)
+    several = peers.any() and peers.sum() + len(np.unique(strict.homes)) > _FEWEST_GROUPS
+    return bool(several and ways_out[peers].sum() >= _GOOD_PART * ways_out.sum())

@@ -13,7 +13,7 @@ from trustwalk.kernels.circles import STRONG
 from trustwalk.ranking.acceptance import Acceptance, accept
 from trustwalk.ranking.crowds import find_crowds
 from trustwalk.ranking.groups import Hierarchy
-from trustwalk.ranking.likeness import UsualHome, are_scattered
+from trustwalk.ranking.likeness import UsualHome, are_scattered, bare_between, have_peers
 from trustwalk.ranking.ties import Ties
 from trustwalk.ranking.ways import SMALLEST_CROWD, Bar, Partition
 
@@ -60,13 +60,13 @@ def find_standing(ties: Ties) -> Standing:
     doubt = _bar_for_doubt(ties, groups, bar, genuine)
     unaccused = accept(ties, groups, doubt, unaccused=genuine)
 
-    if len(strict.homes):
+    if len(strict.homes) and (genuine != ties.reached).any() and bare_between(ties, strict):
         usual = UsualHome.of(strict.homes, strict.all_ways)
-        scattered = are_scattered(ties, strict.partition, strict.homes)
+        scattered = are_scattered(ties, strict)
         if scattered:
             alike = strict.partition.within(usual.resembles(strict.all_ways))
             genuine = genuine | (alike & accept(ties, groups, _part_of(usual, _BAR_AMONG_HOMES)).accepted)
-        if scattered or usual.has_peers(strict.all_ways, strict.ways.total):
+        if scattered or have_peers(usual, strict):
             alike = strict.partition.within(usual.is_built_like(strict.all_ways))
             lowest = accept(ties, groups, _part_of(usual, _DOUBT_AMONG_HOMES), unaccused=genuine)
             unaccused = accept(ties, groups, doubt, unaccused=unaccused.accepted | genuine | (alike & lowest.accepted))
