@@ -76,6 +76,8 @@ def describe_rank(summary: Summary) -> Iterator[str]:
     yield findings.ranking(summary)
     if summary["warning"]:
         yield from _describe_advice(summary["consider_trusting"])
+    if summary["crowds"] and summary["cut"] is not None:
+        yield "--cut decided the verdicts, and so overrides the evidence of these crowds:"
     yield from _describe_crowds(summary["crowds"])
     yield f"Reasons: {counts(summary['reasons'])}."
     walks = f", with walks of {summary['walk_length']} hops" if summary["walk_length"] else ""
@@ -87,9 +89,10 @@ def describe_rank(summary: Summary) -> Iterator[str]:
 
 def _describe_advice(communities: list[Summary]) -> Iterator[str]:
     if communities:
-        yield "If you know any of these accounts to be real, trust it. Each is well placed in an unknown community:"
+        yield "Each of these accounts is well placed in an unknown community. So is the hub of a crowd of fakes,"
+        yield "and trusting that would admit them all. Trust only those that you know to be real:"
     for community in communities:
-        yield "  {account!r:.200}, among {community_size:,} accounts".format(**community)
+        yield "  {account!r:.200}, among {community_size:,} accounts with {ways_in:,} ways in".format(**community)
 
 
 def _describe_crowds(crowds: list[Summary]) -> Iterator[str]:

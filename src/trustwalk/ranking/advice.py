@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trustwalk.graph.core import Graph
+from trustwalk.graph.csr import Csr
 from trustwalk.kernels.chains import Array
 from trustwalk.ranking.ways import SMALLEST_CROWD, Partition
 
@@ -16,6 +17,7 @@ class Crowd:
     members: Array
     ways_in: int  #: The follows and friendships that lead into it from accounts that trust reaches.
     let_in_by: Array  #: The accounts that gave those, the one that gave most first.
+    given: Array  #: How many each of them gave.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class Community:
     """Unknown accounts that belong together."""
 
     members: Array
+    ways_in: int  #: The follows and friendships that lead into it from genuine accounts.
     best_placed: int  #: The node that follows most of the others, and so would vouch for them if it were trusted.
 
 
@@ -33,7 +36,8 @@ def describe_crowds(graph: Graph, crowds: Partition, outside: Array) -> list[Cro
         members = crowds.members(number)
         followers = graph.followers.indices[graph.followers.entries_of(members)]
         givers, counts = np.unique(followers[outside[followers]], return_counts=True)
-        described.append(Crowd(members, int(counts.sum()), givers[np.argsort(-counts, kind="stable")]))
+        order = np.argsort(-counts, kind="stable")
+        described.append(Crowd(members, int(counts.sum()), givers[order], counts[order]))
     return described
 
 
@@ -53,14 +57,21 @@ def unknown_communities(graph: Graph, doubted: Partition | None, trusted: Array)
     return partition.keeping(partition.within(partition.sizes >= SMALLEST_CROWD))
 
 
-def describe_communities(graph: Graph, communities: Partition, most: int) -> list[Community]:
-    """Return up to `most` of the largest communities."""
+def describe_communities(graph: Graph, communities: Partition, genuine: Array, most: int) -> list[Community]:
+    """Return up to `most` of the largest communities, with their ways in from a mask of `genuine` accounts."""
     described = []
     largest = np.argsort(-communities.sizes, kind="stable")[:most]
     for number in largest[communities.sizes[largest] > 0].tolist():
         members = communities.members(number)
         inside = communities.group == number
         # Friendships count twice, since a follow alone is anybody's to give.
-        ties = graph.follows.sums(inside) + graph.mutual.sums(inside)
-        described.append(Community(members, int(members[ties[members].argmax()])))
+        ties = _count_among(graph.follows, members, inside) + _count_among(graph.mutual, members, inside)
+        ways_in = _count_among(graph.followers, members, genuine).sum()
+        described.append(Community(members, int(ways_in), int(members[ties.argmax()])))
     return described
+
+
+def _count_among(csr: Csr, nodes: Array, others: Array) -> Array:
+    """Return how many neighbours each of `nodes` has in a mask of others."""
+    owners = np.repeat(np.arange(len(nodes)), csr.degrees[nodes])
+    return np.bincount(owners, others[csr.indices[csr.entries_of(nodes)]], len(nodes))

@@ -79,7 +79,7 @@ class Ranking(Result):
     @cached_property
     def communities(self) -> list[Community]:
         """The largest communities of unknown accounts."""
-        return describe_communities(self.graph, self._unknown_communities, _NAMED_COMMUNITIES)
+        return describe_communities(self.graph, self._unknown_communities, self.verdict <= GENUINE, _NAMED_COMMUNITIES)
 
     @cached_property
     def _unknown_communities(self) -> Partition:
@@ -133,11 +133,16 @@ class Ranking(Result):
                 "ways_in": crowd.ways_in,
                 "givers": len(crowd.let_in_by),
                 "let_in_by": ids.take(crowd.let_in_by[:_NAMED_GIVERS]).to_pylist(),
+                "given": crowd.given[:_NAMED_GIVERS].tolist(),
             }
             for number, crowd in enumerate(self.crowds, 1)
         ]
         communities = [
-            {"account": ids[community.best_placed].as_py(), "community_size": len(community.members)}
+            {
+                "account": ids[community.best_placed].as_py(),
+                "community_size": len(community.members),
+                "ways_in": community.ways_in,
+            }
             for community in self.communities
         ]
         return {

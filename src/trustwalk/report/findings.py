@@ -36,10 +36,13 @@ def ranking(summary: Summary) -> str:
 def evaluation(summary: Summary) -> str:
     (best,) = (row for row in summary["methods"] if row["method"] == summary["best"])
     worst = best["worst_fakes_per_attack_edge"]
-    per_edge = "" if worst is None else f", and at worst {worst:.2f} for each attack edge"
+    per_edge = "" if worst is None else f" At worst it admits {worst:.2f} fakes for each attack edge."
+    attacks = len(summary["results"]) // len(summary["methods"])
+    subject = "It" if attacks == 1 else f"As a mean over the {attacks} attacks, it"
     return (
-        f"{best['method']} gives the best verdicts here. It admits {best['fakes_passed']:.1%} of the fakes{per_edge}. "
-        f"It calls {best['honest_suspect']:.1%} of honest accounts suspect and {best['honest_unknown']:.1%} unknown."
+        f"{best['method']} gives the best verdicts here.{per_edge} {subject} admits {best['fakes_passed']:.1%} of the "
+        f"fakes, and calls {best['honest_suspect']:.1%} of honest accounts suspect "
+        f"and {best['honest_unknown']:.1%} unknown."
     )
 
 

@@ -1,7 +1,7 @@
 """Plots as SVG. They hold no ids, and a bounded number of points."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,6 +22,7 @@ class Plot:
     style: Literal["line", "bars", "dots"] = "line"  #: Bars take the edges of their bins as x.
     axes: Mapping[str, Any] = field(default_factory=dict)
     mark: tuple[str, float] | None = None  #: A named place on the x axis.
+    colours: Sequence[str] = _COLOURS
 
     def svg(self) -> bytes:
         from matplotlib import rc_context
@@ -31,7 +32,7 @@ class Plot:
             figure = Figure(figsize=(5, 3.4), layout="constrained")
             axis = figure.subplots()
             for number, (name, (x, y)) in enumerate(self.curves.items()):
-                colour = _COLOURS[number % len(_COLOURS)]
+                colour = self.colours[number % len(self.colours)]
                 if self.style == "bars":
                     axis.stairs(y, x, fill=True, label=name, color=colour, alpha=0.85)
                 else:

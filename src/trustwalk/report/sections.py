@@ -22,6 +22,7 @@ from trustwalk.report.plots import Plot, bins_for, shares_under
 from trustwalk.results import Result
 
 _SHOWN = 20
+_VERDICT_COLOURS = ("#1565c0", "#d84315", "#757575")  # Genuine, suspect and unknown.
 
 
 @dataclass(frozen=True)
@@ -75,14 +76,23 @@ def _ranking(ranking: Ranking) -> Section:
     shown = (ranking.hops >= 0) & ((ranking.score > 0) | (not log))
     edges = bins_for(np.append(ranking.score[shown], ranking.score.max() or 1), log=log)
     groups = {VERDICTS[code]: ranking.score[shown & (ranking.verdict == code)] for code in (GENUINE, SUSPECT, UNKNOWN)}
-    bars = {name: (edges, np.histogram(scores, edges)[0]) for name, scores in groups.items() if len(scores)}
+    bars = {name: (edges, np.histogram(scores, edges)[0]) for name, scores in groups.items()}
+    scale = {"xscale": "log" if log else "linear"}
     mark = None if ranking.cut is None else ("cut", ranking.cut)
-    plot = Plot("Scores, by verdict", "score", "accounts", bars, "bars", {"xscale": "log" if log else "linear"}, mark)
+    plot = Plot("Scores, by verdict", "score", "accounts", bars, "bars", scale, mark, _VERDICT_COLOURS)
     summary = ranking.summary()
+    crowds = summary["crowds"]
     verdicts = ranking.verdict[ranking.order]
     tables: Any = {
-        "Crowds, and the accounts that let them in": summary["crowds"],
-        "Accounts to trust, if you know them to be real": summary["consider_trusting"],
+        "Crowds": [{name: crowd[name] for name in ("crowd", "size", "ways_in", "givers")} for crowd in crowds],
+        "The accounts that let each crowd in, up to the 100 that gave most": [
+            {"crowd": crowd["crowd"], "account": account, "ways_in": given}
+            for crowd in crowds
+            for account, given in zip(crowd["let_in_by"], crowd["given"], strict=True)
+        ],
+        "Accounts to trust, but only if you know them to be real: a crowd of fakes can look the same": summary[
+            "consider_trusting"
+        ],
         "Reasons": [{"reason": reason, "accounts": count} for reason, count in summary["reasons"].items() if count],
         "Suspects with the highest scores": _rows(ranking, np.flatnonzero(verdicts == SUSPECT)),
         "Allowed accounts with the lowest scores": _rows(ranking, np.flatnonzero(verdicts <= GENUINE)[::-1]),
