@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import os
@@ -5,7 +6,10 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import networkx as nx
 import pytest
+import twins
+from rankings import HONEST, TRUSTED, add_crowd
 
 import trustwalk as tw
 from trustwalk import cli
@@ -83,3 +87,42 @@ def social_file(social, tmp_path_factory):
     rows = zip(social.pairs.sources().tolist(), social.pairs.indices.tolist(), strict=True)
     path.write_text("user,friend\n" + "".join(f"{a},{b}\n" for a, b in rows if a < b))
     return path
+
+
+@pytest.fixture(scope="session")
+def knit():
+    """A well-knit honest network. Copy it before adding to it."""
+    return nx.freeze(nx.powerlaw_cluster_graph(HONEST, 8, 0.7, seed=0))
+
+
+@pytest.fixture(scope="session")
+def knit_graph(knit):
+    return tw.Graph.from_networkx(knit)
+
+
+@pytest.fixture(scope="session")
+def mixed(knit):
+    """Follows with two crowds, and an account for each other reason."""
+    network = knit.to_directed()
+    add_crowd(network, "small", 40, [8])
+    add_crowd(network, "large", 90, [6, 5, 5, 7, 5, 6, 9])
+    network.add_edges_from([(11, "known"), ("known", "hidden"), ("large50", "behind"), ("stranger", 0)])
+    network.add_edge(12, "hub")
+    network.add_edges_from(twins.both_ways(*(("hub", f"leaf{number}") for number in range(30))))
+    return nx.freeze(network)
+
+
+@pytest.fixture
+def command(run, file, tmp_path):
+    """Run `sybil rank` on a network."""
+
+    def call(network, *options, trusted=TRUSTED):
+        header = ("follower", "followee") if network.is_directed() else ("user", "friend")
+        with (tmp_path / "graph.csv").open("w", newline="", encoding="utf-8") as out:
+            csv.writer(out).writerows([header, *network.edges])
+        listed = file(" / ".join(map(str, trusted)), "trusted.txt")
+        ran = run("sybil", "rank", "graph.csv", "--trusted", listed, "--seed", 0, *options)
+        assert ran.code == 0, ran.err
+        return ran
+
+    return call

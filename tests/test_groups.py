@@ -1,16 +1,13 @@
 """The parts that verdicts are made of, each against a slow version on sets and dictionaries."""
 
 from collections import Counter
-from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 import pytest
-import twins
+from rankings import NODES, SEEDS, case_of, nodes_in, random_case, rough_communities, sets_of
 
-import trustwalk as tw
 from trustwalk.kernels.circles import BARE, FOLLOWER, SIDE, STRONG
 from trustwalk.kernels.groups import contract, list_members, move_nodes
 from trustwalk.kernels.ways import (
@@ -25,35 +22,12 @@ from trustwalk.kernels.ways import (
     peel,
     weigh_ties,
 )
+from trustwalk.ranking.acceptance import _lead_no_further
 from trustwalk.ranking.crowds import find_crowds
-from trustwalk.ranking.groups import TIE_WEIGHTS, Hierarchy, _Level
-from trustwalk.ranking.homes import Bonds
+from trustwalk.ranking.groups import Hierarchy, _Level
 from trustwalk.ranking.standing import find_standing
 from trustwalk.ranking.ties import Ties
 from trustwalk.ranking.ways import Bar, Partition, WaysIn
-
-NODES = 100
-SEEDS = range(12)
-
-
-class Case(NamedTuple):
-    follows: nx.DiGraph
-    kinds: dict
-    reached: set
-    ties: Ties
-
-
-def case_of(network, trusted, fake=()):
-    ties = Ties(tw.Graph.from_networkx(network), np.sort(trusted), np.array(fake, int), threads=1)
-    return Case(network.to_directed(), twins.tie_kinds(network), twins.reached_from(network, trusted, fake), ties)
-
-
-@cache
-def random_case(seed):
-    """Odd seeds give follows, and even ones friendships."""
-    network = twins.clustered_network(seed, directed=seed % 2)
-    *trusted, fake = [node for node in network if len(network[node]) > 2][:6]
-    return case_of(network, trusted, [fake])
 
 
 @pytest.fixture(params=SEEDS)
@@ -71,27 +45,8 @@ def rng(seed):
     return np.random.default_rng([seed, 1])
 
 
-def nodes_in(mask):
-    return set(np.flatnonzero(mask).tolist())
-
-
-def sets_of(partition):
-    return [nodes_in(partition.group == number) for number in range(partition.count)]
-
-
 def entries(csr):
     return list(zip(csr.sources().tolist(), csr.indices.tolist(), strict=True))
-
-
-def rough_communities(case, rng):
-    """A partition that mostly keeps to the communities. Some accounts are in no group, and the last group is empty."""
-    communities = nx.community.louvain_communities(case.follows.to_undirected(), seed=0)
-    group = np.empty(NODES, np.int32)
-    for number, community in enumerate(communities):
-        group[list(community)] = number
-    strays = rng.random(NODES) < 0.15
-    group[strays] = rng.integers(-1, len(communities), strays.sum())
-    return Partition(group, len(communities) + 1)
 
 
 def test_kinds_match_ego_networks_and_directions(case):
@@ -376,6 +331,24 @@ def test_majority_reaches_one_fixed_point_in_any_order(case, rng, share):
     assert nodes_in(accepted) == found
 
 
+@pytest.mark.parametrize(
+    ("inward", "onward", "passes"), [(1, 1, True), (1, 2, False), (99, 99, True), (99, 100, False), (100, 120, True)]
+)
+def test_a_group_with_under_a_hundred_ways_in_must_not_lead_on_by_more(inward, onward, passes):
+    # Node 0 is accepted. The group is a ring of nodes 1 to 120, which all follow it back.
+    ring = range(1, 121)
+    network = nx.empty_graph(241, nx.DiGraph)
+    nx.add_cycle(network, ring)
+    network.add_edges_from((member, 0) for member in ring)
+    network.add_edges_from((0, member) for member in ring[:inward])
+    network.add_edges_from((member, member + 120) for member in ring[:onward])
+    ties = case_of(network, [0]).ties
+    partition = Partition(np.repeat(np.arange(3, dtype=np.int32), [1, 120, 120]), 3)
+    accepted = partition.group == 0
+    ways = WaysIn.of(ties, partition.keeping(~accepted), accepted)
+    assert _lead_no_further(ties, partition, accepted, ways)[1] == passes
+
+
 def slowly_peeled(follows, kept, fewest):
     while weak := {node for node in kept if len(kept.intersection(follows.successors(node))) < fewest}:
         kept = kept - weak
@@ -491,9 +464,9 @@ def slow_crowds(case, refused):
     for node in refused:
         follows = refused.intersection(case.follows.successors(node))
         honest_followers = honest.intersection(case.follows.predecessors(node))
-        if len(follows) > 1.5 * len(honest_followers):
+        if len(follows) > 2 * len(honest_followers):
             drawn_in.add(node)
-    core = slowly_peeled(case.follows, drawn_in, 3)
+    core = slowly_peeled(case.follows, drawn_in, 2)
     followed = {node for _, node in case.follows.out_edges(case.reached - core)}
     components = nx.strongly_connected_components(case.follows.subgraph(core))
     return [members for members in components if len(members) >= 20 and members & followed]
@@ -536,9 +509,10 @@ def test_a_crowd_needs_twenty_members_and_a_follower_outside_all_crowds(size, cr
 
 
 @pytest.mark.parametrize(
-    ("follows", "followers", "member"), [(2, 0, False), (3, 1, True), (3, 2, False), (15, 10, False), (16, 10, True)]
+    ("follows", "followers", "member"),
+    [(1, 0, False), (2, 0, True), (2, 1, False), (3, 1, True), (20, 10, False), (21, 10, True)],
 )
-def test_a_member_follows_half_again_as_many_of_its_crowd_as_it_has_honest_followers(follows, followers, member):
+def test_a_member_follows_two_of_its_crowd_and_over_two_for_each_honest_follower(follows, followers, member):
     # Node 0 is trusted, 1 to 25 are a crowd that all follow node 26, and 27 to 36 are honest. Nobody follows 37.
     network = nx.empty_graph(38, nx.DiGraph)
     network.add_edges_from(nx.complete_graph(range(1, 26), nx.DiGraph).edges)
@@ -554,261 +528,3 @@ def test_each_reached_account_has_exactly_one_standing(case):
     masks = standing.genuine, standing.doubted.group >= 0, standing.crowds.group >= 0, standing.behind_crowds
     assert np.sum(masks, axis=0).tolist() == [node in case.reached for node in range(NODES)]
     assert standing.genuine[case.ties.trusted].all()
-
-
-# The trusted accounts' bonds
-
-
-class Bond(NamedTuple):
-    account: int
-    group: int
-    follows: int
-    strong: int
-    friends_elsewhere: int
-    share: float
-    like_a_member: bool
-    say: int
-
-
-def slow_bonds(case, partition):
-    friends = twins.friendships(case.follows)
-    for account in case.ties.trusted.tolist():
-        weights = {other: TIE_WEIGHTS[case.kinds[account, other]] for other in case.follows[account]}
-        for number, members in enumerate(sets_of(partition)):
-            if not (followed := members & set(weights)):
-                continue
-            inner = [case.kinds[tie] == STRONG for tie in case.follows.subgraph(members).edges]
-            usual = sum(inner) / max(len(inner), 1)
-            strong = sum(case.kinds[account, other] == STRONG for other in followed)
-            yield Bond(
-                account=account,
-                group=number,
-                follows=len(followed),
-                strong=strong,
-                friends_elsewhere=len(set(friends[account]) - members),
-                share=sum(weights[other] for other in followed) / sum(weights.values()),
-                like_a_member=strong + 1 >= 0.4 * (usual - 0.1) * len(members & set(friends[account])),
-                say=min(len(case.follows[account]), 50),
-            )
-
-
-def test_bonds_match_each_trusted_accounts_own_follows(case, rng):
-    # One trusted account also has bare ties into a group whose own ties are strong, as a victim would.
-    network = case.follows.copy()
-    clique = range(NODES, NODES + 12)
-    network.add_edges_from(nx.complete_graph(clique, nx.DiGraph).edges)
-    victim = int(case.ties.trusted[0])
-    leaves = range(NODES + 12, NODES + 24)
-    network.add_edges_from(twins.both_ways(*((victim, leaf) for leaf in leaves)))
-    network = nx.compose(nx.empty_graph(NODES + 24, nx.DiGraph), network)
-    rough = rough_communities(case, rng)
-    partition = Partition(np.append(rough.group, np.full(24, rough.count - 1, np.int32)), rough.count)
-    case = case_of(network, case.ties.trusted)
-    ways = WaysIn.of(case.ties, partition, case.ties.reached)
-    bonds = Bonds.of(case.ties, partition, ways)
-    expected = list(slow_bonds(case, partition))
-    np.testing.assert_allclose(np.column_stack([getattr(bonds, name) for name in Bond._fields]), expected)
-    assert {bond.like_a_member for bond in expected} == {True, False}
-
-
-@pytest.mark.parametrize(
-    ("usual", "friends", "like_a_member", "say"),
-    [
-        (100, 2, True, 2),
-        (100, 3, False, 3),
-        (20, 24, True, 24),
-        (20, 26, False, 26),
-        (15, 49, True, 49),
-        (15, 51, False, 50),
-        (10, 300, True, 50),
-    ],
-)
-def test_bare_friends_make_a_member_only_where_strong_ties_are_rare(usual, friends, like_a_member, say):
-    ties = case_of(nx.star_graph(friends), [0]).ties
-    partition = Partition(np.array([-1] + [0] * friends, np.int32), 1)
-    counts = np.zeros((1, COLUMNS))
-    counts[0, [INNER, INNER_STRONG]] = 100, usual
-    bonds = Bonds.of(ties, partition, WaysIn(partition.sizes, counts))
-    assert bonds.like_a_member.tolist() == [like_a_member]
-    assert bonds.say.tolist() == [say]
-
-
-def bonds_of(rows, sizes, totals=0):
-    """The rows as columns, with groups of these sizes that have so many ways in."""
-    counts = np.zeros((len(sizes), COLUMNS))
-    counts[:, BARE] = totals
-    columns = dict(zip(Bond._fields, map(np.array, zip(*rows, strict=True)), strict=True))
-    return Bonds(ways=WaysIn(np.array(sizes), counts), **columns)
-
-
-def bond(**changes):
-    """By default, an account with all its twenty follows in group 0, and no circle."""
-    plain = Bond(account=0, group=0, follows=20, strong=0, friends_elsewhere=0, share=1.0, like_a_member=True, say=20)
-    return plain._replace(**changes)
-
-
-def drawn_bonds(rng):
-    """Bonds of six accounts with four groups, as rows and as columns, with values on both sides of each limit."""
-    rows = []
-    for account in range(6):
-        follows = int(rng.choice([1, 4, 7, 8, 19, 20, 29, 30, 49]))
-        row = Bond(
-            account=account,
-            group=int(rng.integers(4)),
-            follows=follows,
-            strong=min(follows, int(rng.choice([0, 4, 5, 24, 25]))),
-            friends_elsewhere=int(rng.choice([0, 2, 3, 10, 30])),
-            share=rng.random(),
-            like_a_member=rng.random() < 0.6,
-            say=int(rng.integers(follows, 51)),
-        )
-        rows.append(row)
-    return rows, bonds_of(rows, rng.choice([12, 60, 61, 90, 500], 4), rng.choice([5, 29, 30, 45, 200], 4))
-
-
-def slow_votes(rows):
-    """Members vote as far as the others agree with them, and the others count for a fiftieth."""
-    votes = {}
-    for group in {row.group for row in rows}:
-        members = sum(row.share * row.say for row in rows if row.group == group and row.like_a_member)
-        outsiders = sum(row.share * row.say for row in rows if row.group == group and not row.like_a_member)
-        agreement = members / (members + outsiders)
-        votes[group] = members * agreement + 0.02 * outsiders
-    return votes
-
-
-def test_the_first_home_has_most_votes_from_members(rng):
-    for _ in range(50):
-        rows, bonds = drawn_bonds(rng)
-        votes = slow_votes(rows)
-        assert nodes_in(bonds.first_home()) == {max(votes, key=votes.get)}
-
-
-@pytest.mark.parametrize(("share", "home"), [(0.99, 1), (1.01, 0)])
-def test_an_outsider_has_a_fiftieth_of_a_vote(share, home):
-    rows = [bond(share=share / 2, say=2), bond(account=1, group=1, like_a_member=False, say=50)]
-    assert nodes_in(bonds_of(rows, [10, 10]).first_home()) == {home}
-
-
-def test_trusted_accounts_that_follow_nobody_have_no_home_and_no_rival():
-    network = nx.DiGraph([(0, 1), (2, 1)])
-    ties = case_of(network, [1]).ties
-    partition = Partition(np.array([0, 1, 1], np.int32), 2)
-    bonds = Bonds.of(ties, partition, WaysIn.of(ties, partition, ties.reached))
-    assert not bonds.first_home().any()
-    assert not bonds.rivals().any()
-
-
-def test_rivals_are_larger_than_the_first_home_and_close_in_votes(rng):
-    found = set()
-    for _ in range(50):
-        rows, bonds = drawn_bonds(rng)
-        votes = slow_votes(rows)
-        home = max(votes, key=votes.get)
-        sizes = bonds.ways.sizes
-        rivals = {group for group in votes if votes[group] > 0.4 * votes[home] and sizes[group] > sizes[home]}
-        assert nodes_in(bonds.rivals()) == rivals
-        found |= rivals
-    assert found
-
-
-@pytest.mark.parametrize(("say", "size", "rivals"), [(21, 101, {1}), (20, 101, set()), (21, 100, set())])
-def test_a_rival_needs_over_two_fifths_of_the_votes_and_more_members(say, size, rivals):
-    rows = [bond(say=50), bond(account=1, group=1, say=say)]
-    assert nodes_in(bonds_of(rows, [100, size]).rivals()) == rivals
-
-
-def is_at_home(row):
-    return row.like_a_member and row.share >= 0.5
-
-
-def slowly_held_from_inside(rows, outside, needed):
-    """Of one group's rows. `outside` has each account's ties to other places."""
-    at_home = [row for row in rows if is_at_home(row)]
-    visitors = [row for row in rows if not is_at_home(row)]
-    if sum(row.share for row in visitors) > 0.3 * sum(row.share for row in at_home):
-        return False
-    inside = [row for row in at_home if outside[row.account] <= max(2, row.follows / 10)]
-    return any(row.strong >= 5 for row in inside) or sum(min(row.follows / 8, 1) ** 2 for row in inside) > needed
-
-
-def slowly_held_from_the_edge(rows, outside, needed, size, total):
-    holders = [row for row in rows if is_at_home(row) and (outside[row.account] <= row.follows / 2 or row.strong >= 25)]
-    if not holders:
-        return False
-    own_ways = sum(row.follows for row in holders)
-    return size <= 3 * own_ways or (total >= 1.5 * own_ways and len(holders) > needed)
-
-
-def test_further_homes_hold_a_trusted_account_deep_inside_or_look_honest(rng):
-    seen = set()
-    for _ in range(200):
-        rows, bonds = drawn_bonds(rng)
-        accepted_followers = rng.integers(5, size=len(rows))
-        looks_honest = rng.random(4) < 0.5
-        needed = rng.choice([0, 0.25, 0.8, 1, 1.5], 4)
-        outside = {row.account: max(accepted_followers[row.account], row.friends_elsewhere) for row in rows}
-        homes = set()
-        for group, (size, total) in enumerate(zip(bonds.ways.sizes, bonds.ways.total, strict=True)):
-            own = [row for row in rows if row.group == group]
-            inside = slowly_held_from_inside(own, outside, needed[group])
-            edge = looks_honest[group] and slowly_held_from_the_edge(own, outside, needed[group], size, total)
-            seen.add((inside, edge))
-            if inside or edge:
-                homes.add(group)
-        assert nodes_in(bonds.further_homes(accepted_followers, looks_honest, needed)) == homes
-    assert len(seen) == 4
-
-
-def is_home(*others, size=1000, total=0, honest=False, needed=0.5, followers=0, **changes):
-    """Say whether a group is a further home, given one account's bond with it and perhaps others."""
-    rows = [bond(**changes), *others]
-    bonds = bonds_of(rows, [size], total)
-    (home,) = bonds.further_homes(np.full(len(rows), followers), np.array([honest]), np.array([needed]))
-    return home
-
-
-@pytest.mark.parametrize(
-    ("given", "name", "held", "not_held"),
-    [
-        ({}, "like_a_member", True, False),
-        ({}, "share", 0.5, 0.49),
-        ({"follows": 10}, "friends_elsewhere", 2, 3),
-        ({"follows": 10}, "followers", 2, 3),
-        ({"friends_elsewhere": 4}, "follows", 40, 39),
-        ({}, "needed", 0.99, 1),
-        ({"follows": 4}, "needed", 0.24, 0.25),
-        ({"needed": 0.99}, "follows", 8, 7),
-        ({"needed": 9}, "strong", 5, 4),
-    ],
-    ids=str,
-)
-def test_each_limit_of_a_home_held_from_inside(given, name, held, not_held):
-    assert is_home(**given, **{name: held})
-    assert not is_home(**given, **{name: not_held})
-
-
-@pytest.mark.parametrize("strong", [0, 5])
-def test_a_home_is_contested_by_trusted_accounts_that_only_touch_it(strong):
-    assert is_home(bond(account=1, share=0.3), strong=strong)
-    assert not is_home(bond(account=1, share=0.31), strong=strong)
-
-
-@pytest.mark.parametrize(
-    ("given", "name", "held", "not_held"),
-    [
-        ({"size": 60}, "honest", True, False),
-        ({"size": 60}, "like_a_member", True, False),
-        ({"size": 60}, "share", 0.5, 0.49),
-        ({"size": 60}, "friends_elsewhere", 10, 11),
-        ({"size": 60, "follows": 30, "friends_elsewhere": 99}, "strong", 25, 24),
-        ({"needed": 9}, "size", 60, 61),
-        ({}, "total", 30, 29),
-        ({"total": 30}, "needed", 0.99, 1),
-    ],
-    ids=str,
-)
-def test_each_limit_of_a_home_held_from_the_edge(given, name, held, not_held):
-    given = {"honest": True, "friends_elsewhere": 10} | given
-    assert is_home(**given | {name: held})
-    assert not is_home(**given | {name: not_held})

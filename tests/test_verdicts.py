@@ -1,96 +1,19 @@
-"""Verdicts, reasons and advice as a user meets them, from the library and from the command."""
+"""Verdicts as a user meets them, on honest graphs and under attack."""
 
-import csv
-import io
 import json
-import math
-from collections import Counter
-from html.parser import HTMLParser
 from itertools import combinations, product
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
 import pytest
 import twins
+from rankings import HONEST, TRUSTED, Page, add_crowd, admitted, column, rank, rows_of, tally
 
 import trustwalk as tw
-from trustwalk.markov.draws import draw
+from trustwalk.ranking import acceptance
 from trustwalk.ranking.attacks import ATTACKS
-from trustwalk.ranking.rank import BASELINES, METHODS
-
-HONEST = 1200
-TRUSTED = list(range(100, 1100, 50))
-ALLOWED = ("trusted", "genuine")
-
-
-@pytest.fixture(scope="module")
-def knit():
-    """A well-knit honest network. Copy it before adding to it."""
-    return nx.freeze(nx.powerlaw_cluster_graph(HONEST, 8, 0.7, seed=0))
-
-
-@pytest.fixture(scope="module")
-def knit_graph(knit):
-    return tw.Graph.from_networkx(knit)
-
-
-def shuffled(graph, seed=0):
-    """The same accounts and links in another order, so that fakes do not come last and side by side."""
-    order = np.random.default_rng(seed).permutation(graph.node_count)
-    place = np.argsort(order)
-    labels = tw.Graph.from_edges([], edges="friends", nodes=graph.labels.take(order)).labels
-    ends = place[graph.follows.sources()], place[graph.follows.indices]
-    return tw.Graph.from_nodes(labels, *ends, edges=graph.direction)
-
-
-def rank(network, trusted=TRUSTED, **options):
-    graph = network if isinstance(network, tw.Graph) else tw.Graph.from_networkx(network)
-    return tw.rank_accounts(shuffled(graph), trusted=trusted, **{"seed": 0} | options)
-
-
-def column(ranking, name):
-    table = ranking.to_dict()
-    return dict(zip(table["node"], table[name], strict=True))
-
-
-def tally(ranking, accounts, name="verdict"):
-    values = column(ranking, name)
-    return Counter(values[account] for account in accounts)
-
-
-def admitted(ranking, accounts):
-    return len(set(ranking.allowed()) & set(accounts))
-
-
-def add_crowd(network, name, size, givers, links=5):
-    """Add fakes on a ring, and a way in from each of `givers` to a different fake. Return the fakes."""
-    fakes = [f"{name}{number}" for number in range(size)]
-    for number, step in product(range(size), range(1, links + 1)):
-        network.add_edge(fakes[number], fakes[(number + step) % size])
-        network.add_edge(fakes[(number + step) % size], fakes[number])
-    network.add_edges_from(zip(givers, fakes[::7], strict=False))
-    return fakes
-
-
-@pytest.fixture
-def command(run, file, tmp_path):
-    """Run `sybil rank` on a network."""
-
-    def call(network, *options, trusted=TRUSTED):
-        header = ("follower", "followee") if network.is_directed() else ("user", "friend")
-        with (tmp_path / "graph.csv").open("w", newline="", encoding="utf-8") as out:
-            csv.writer(out).writerows([header, *network.edges])
-        listed = file(" / ".join(map(str, trusted)), "trusted.txt")
-        ran = run("sybil", "rank", "graph.csv", "--trusted", listed, "--seed", 0, *options)
-        assert ran.code == 0, ran.err
-        return ran
-
-    return call
-
-
-def rows_of(ran):
-    return {row["node"]: row for row in csv.DictReader(io.StringIO(ran.out))}
-
+from trustwalk.ranking.rank import METHODS
 
 # No fakes
 
@@ -115,6 +38,12 @@ def test_no_verdict_depends_on_the_seed_or_the_threads(social, attack):
 
 
 # Attacks
+
+
+def add_fakes(network, shape):
+    """Add a fake for each node of `shape`, with its links. Return the fakes."""
+    network.add_edges_from((f"fake{a}", f"fake{b}") for a, b in shape.edges)
+    return [f"fake{node}" for node in shape]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -275,6 +204,124 @@ def test_a_victim_with_as_many_honest_friends_as_fake_ones_is_not_suspect(knit, 
     assert tally(ranking, fakes)["suspect"] >= 0.95 * len(fakes)
 
 
+@pytest.mark.parametrize("size", [300, 3000])
+def test_a_trusted_account_with_two_friends_and_six_linked_fakes_admits_no_crowd(knit, size):
+    network = knit.copy()
+    fakes = add_fakes(network, nx.powerlaw_cluster_graph(size, 5, 0.7, seed=1))
+    network.add_edges_from(combinations(fakes[:6], 2))
+    network.add_edges_from(("victim", friend) for friend in [555, 556, *fakes[:6]])
+    ranking = rank(network, ["victim", *TRUSTED[:9]])
+    assert admitted(ranking, fakes) <= 6
+    assert admitted(ranking, knit) == HONEST
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_crowd_whose_fakes_each_add_two_links_is_suspect(knit, seed):
+    rng = np.random.default_rng(seed)
+    network = knit.copy()
+    fakes = add_fakes(network, nx.barabasi_albert_graph(2000, 2, seed=seed))
+    network.add_edges_from(zip(rng.choice(HONEST, 20).tolist(), rng.choice(fakes, 20).tolist(), strict=True))
+    ranking = rank(network)
+    assert tally(ranking, fakes)["suspect"] >= 0.95 * len(fakes)
+    assert admitted(ranking, fakes) <= 20
+    assert admitted(ranking, knit) == HONEST
+
+
+# Chains of small groups
+
+
+def add_clique(network, name, size):
+    members = [f"{name}-{number}" for number in range(size)]
+    network.add_edges_from(combinations(members, 2))
+    return members
+
+
+@pytest.mark.parametrize("links", ["friends", "follows"])
+@pytest.mark.parametrize(("decoy_size", "leaning", "ties"), [(10, 1, 4), (12, 2, 5), (15, 4, 6), (20, 6, 7)])
+def test_a_chain_of_cliques_that_lean_on_decoys_admits_only_a_few(knit, decoy_size, leaning, ties, links):
+    # Each clique of nine is too small to judge, and its ties to the decoy keep it from forming a closed group.
+    rng = np.random.default_rng(0)
+    network = knit.copy()
+    last = 555
+    for stage in range(20):
+        decoy = add_clique(network, f"decoy{stage}", decoy_size)
+        for number in range(leaning):
+            clique = add_clique(network, f"link{stage}-{number}", 9)
+            network.add_edges_from(zip(clique, rng.choice(decoy, ties, replace=False).tolist(), strict=False))
+            network.add_edge(last, clique[-1])
+            last = clique[-2]
+    ranking = rank(network if links == "friends" else network.to_directed())
+    assert admitted(ranking, set(network) - set(knit)) <= 9
+    assert admitted(ranking, knit) == HONEST
+
+
+def test_a_longer_chain_of_cliques_takes_no_more_turns(knit, monkeypatch):
+    turn = Mock(wraps=acceptance.accept_by_majority)
+    monkeypatch.setattr(acceptance, "accept_by_majority", turn)
+    turns = []
+    for length in 250, 500:
+        network = knit.copy()
+        last = 555
+        for number in range(length):
+            clique = add_clique(network, f"link{number}", 12)
+            network.add_edge(last, clique[0])
+            last = clique[-1]
+        turn.reset_mock()
+        ranking = rank(network)
+        turns.append(turn.call_count)
+        assert set(ranking.allowed()) == set(knit)
+    assert 0 < turns[1] <= turns[0] < 250
+
+
+# Block models
+
+
+def block_model(count, size, inside, outside, seed):
+    """Equal communities with about so many friends each inside and outside, and with the ids permuted."""
+    rng = np.random.default_rng(seed)
+    nodes = count * size
+    within = rng.integers(size, size=(count, size * inside // 2, 2)) + size * np.arange(count)[:, None, None]
+    between = rng.integers(nodes, size=(round(nodes * outside / 2), 2))
+    pairs = np.concatenate([within.reshape(-1, 2), between])
+    return rng.permutation(nodes)[pairs]
+
+
+def rank_blocks(pairs, nodes, trusted, seed):
+    """Trust so many random accounts among the first `nodes`."""
+    chosen = np.random.default_rng([seed, trusted]).choice(nodes, trusted, replace=False).tolist()
+    graph = tw.Graph.from_edges(pairs, edges="friends", nodes=range(pairs.max() + 1))
+    return tw.rank_accounts(graph, trusted=chosen, seed=0)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("trusted", [10, 20])
+@pytest.mark.parametrize("outside", [0.5, 1])
+def test_thirty_equal_communities_are_all_genuine(outside, trusted, seed):
+    ranking = rank_blocks(block_model(30, 200, 12, outside, seed), 6000, trusted, seed)
+    assert tally(ranking, range(6000)) == {"trusted": trusted, "genuine": 6000 - trusted}
+
+
+@pytest.mark.parametrize("seed", [6, 14, 22])  # Draws in which a whole community is easily taken for a crowd.
+@pytest.mark.parametrize("trusted", [10, 20])
+def test_nobody_is_suspect_in_four_large_communities(trusted, seed):
+    summary = rank_blocks(block_model(4, 1500, 20, 1, seed), 6000, trusted, seed).summary()
+    assert summary["verdicts"]["suspect"] == 0
+    assert summary["crowds"] == []
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("size", "attack_edges"), [(200, 20), (200, 200), (1000, 100)])
+def test_a_dense_crowd_among_sparse_communities_is_not_admitted(size, attack_edges, seed):
+    rng = np.random.default_rng(seed)
+    fakes = range(6000, 6000 + size)
+    crowd = rng.choice(fakes, (15 * size, 2))
+    ways_in = np.column_stack([rng.choice(6000, attack_edges), rng.choice(fakes, attack_edges)])
+    ranking = rank_blocks(np.concatenate([block_model(30, 200, 12, 1, seed), crowd, ways_in]), 6000, 20, seed)
+    assert admitted(ranking, fakes) == 0
+    assert admitted(ranking, range(6000)) >= 0.99 * 6000
+    assert tally(ranking, range(6000))["suspect"] == 0
+
+
 # Small communities with bare ties between them
 
 
@@ -297,401 +344,6 @@ def test_a_large_crowd_is_suspect_where_small_communities_are_the_rule(villages,
     ranking = rank(planted.graph, planted.trusted)
     assert tally(ranking, planted.fake)["suspect"] >= 0.95 * 500
     assert tally(ranking, set(column(ranking, "verdict")) - set(planted.fake))["suspect"] == 0
-
-
-# Too few trusted accounts
-
-
-def strong_communities(seed):
-    """Twelve well-knit communities of 150. A few members of each know two friends in another."""
-    rng = np.random.default_rng(seed)
-    network = nx.disjoint_union_all(nx.powerlaw_cluster_graph(150, 6, 0.7, seed=12 * seed + n) for n in range(12))
-    bridges = []
-    for own in np.repeat(np.arange(12), 8):
-        member = int(150 * own + rng.integers(150))
-        other = int(150 * ((own + rng.integers(1, 12)) % 12) + rng.integers(150))
-        bridges += [(member, other), (member, int(rng.choice(list(network[other]))))]
-    friends = list(network[0])[:10]
-    network.add_edges_from(bridges)
-    return network, friends
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_ten_friends_of_one_account_give_a_warning_and_no_mass_of_suspects(seed):
-    summary = rank(*strong_communities(seed)).summary()
-    assert summary["verdicts"]["suspect"] <= 0.05 * 1800
-    assert summary["warning"].startswith("The trusted accounts are too close together")
-    assert "\n" not in summary["warning"]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_trusting_the_named_accounts_makes_their_communities_genuine(seed):
-    network, friends = strong_communities(seed)
-    before = rank(network, friends)
-    named = [int(row["account"]) for row in before.summary()["consider_trusting"]]
-    assert set(tally(before, named)) == {"unknown"}
-    after = rank(network, friends + named)
-    for account, community in zip(named, before.communities, strict=True):
-        members = before.graph.labels.take(community.members)
-        assert account in members
-        assert admitted(after, members) >= 0.95 * len(members)
-
-
-def test_the_command_prints_the_warning_and_the_advice(command):
-    network, friends = strong_communities(0)
-    summary = command(network, "--json", trusted=friends).json
-    lines = command(network, trusted=friends).err.splitlines()
-    assert lines.count(summary["warning"]) == 1
-    assert summary["consider_trusting"]
-    for row in summary["consider_trusting"]:
-        assert f"  '{row['account']}', among {row['community_size']:,} accounts" in lines
-
-
-@pytest.mark.parametrize(("strangers", "warned"), [(HONEST, False), (HONEST + 1, True)])
-def test_a_warning_comes_when_most_accounts_are_unknown(knit, strangers, warned):
-    network = knit.to_directed()
-    network.add_edges_from((f"stranger{number}", 0) for number in range(strangers))
-    summary = rank(network).summary()
-    assert summary["verdicts"]["unknown"] == strangers
-    assert (summary["warning"] or "").startswith("Most accounts are unknown") == warned
-
-
-def test_the_warning_does_not_blame_reach_when_the_unknown_are_reached(knit):
-    network = knit.copy()
-    nx.add_path(network, [5, *range(HONEST, 3 * HONEST)])
-    summary = rank(network).summary()
-    assert summary["reached"] == 1
-    assert "unknown, so an allow-list would leave them out" in summary["warning"]
-
-
-def test_nobody_is_advised_to_trust_a_crowd_or_what_hides_behind_a_known_fake(knit):
-    network = knit.copy()
-    add_crowd(network, "fake", 300, [5, 6])
-    network.add_edge(7, "known")
-    add_crowd(network, "hidden", 300, ["known"])
-    add_crowd(network, "island", 30, [])
-    (advice,) = rank(network, fake=["known"]).summary()["consider_trusting"]
-    assert advice["account"].startswith("island")
-    assert advice["community_size"] == 30
-
-
-# Reasons and crowds
-
-
-@pytest.fixture(scope="module")
-def mixed(knit):
-    """Follows with two crowds, and an account for each other reason."""
-    network = knit.to_directed()
-    add_crowd(network, "small", 40, [8])
-    add_crowd(network, "large", 90, [6, 5, 5, 7, 5, 6, 9])
-    network.add_edges_from([(11, "known"), ("known", "hidden"), ("large50", "behind"), ("stranger", 0)])
-    network.add_edge(12, "hub")
-    network.add_edges_from(twins.both_ways(*(("hub", f"leaf{number}") for number in range(30))))
-    return nx.freeze(network)
-
-
-EXPECTED = {
-    100: ("trusted", "listed_trusted", None),
-    101: ("genuine", "well_linked", None),
-    "known": ("suspect", "listed_fake", None),
-    "large50": ("suspect", "crowd", 1),
-    "small20": ("suspect", "crowd", 2),
-    "leaf0": ("unknown", "few_ways_in", None),
-    "behind": ("unknown", "behind_crowd", None),
-    "hidden": ("unknown", "unreached", None),
-    "stranger": ("unknown", "unreached", None),
-}
-
-
-def test_each_account_has_its_reason_and_its_crowd(mixed):
-    ranking = rank(mixed, fake=["known"])
-    verdicts, reasons, crowds = (column(ranking, name) for name in ("verdict", "reason", "crowd"))
-    assert {node: (verdicts[node], reasons[node], crowds[node]) for node in EXPECTED} == EXPECTED
-    assert all((reasons[node] == "crowd") == (crowds[node] is not None) for node in mixed)
-    summary = ranking.summary()
-    assert Counter(summary["reasons"]) == Counter(reasons.values())
-    assert Counter(summary["verdicts"]) == Counter(verdicts.values())
-
-
-def test_the_command_writes_the_reason_and_the_crowd(command, file, mixed):
-    rows = rows_of(command(mixed, "--fake", file("known", "fake.txt")))
-    assert list(rows["100"]) == ["node", "score", "rank", "verdict", "hops", "supporters", "reason", "crowd"]
-    for node, (verdict, reason, crowd) in EXPECTED.items():
-        row = rows[str(node)]
-        assert (row["verdict"], row["reason"], row["crowd"]) == (verdict, reason, str(crowd or ""))
-
-
-def test_the_summary_lists_each_crowd_with_those_who_let_it_in(command, mixed):
-    large, small = command(mixed, "--json").json["crowds"]
-    givers = large.pop("let_in_by")
-    assert large == {"crowd": 1, "size": 90, "ways_in": 7, "givers": 4}
-    assert (givers[:2], sorted(givers[2:])) == (["5", "6"], ["7", "9"])
-    assert small == {"crowd": 2, "size": 40, "ways_in": 1, "givers": 1, "let_in_by": ["8"]}
-    lines = command(mixed).err.splitlines()
-    assert f"Crowd 1 has 90 accounts and 7 ways in, from '5', '6', '{givers[2]}' and 1 more." in lines
-    assert "Crowd 2 has 40 accounts and one way in, from '8'." in lines
-
-
-def test_the_terminal_shows_five_crowds_and_counts_the_rest(command, knit):
-    network = knit.copy()
-    for number in range(7):
-        add_crowd(network, f"crowd{number}-", 30 + number, [number])
-    assert [crowd["size"] for crowd in command(network, "--json").json["crowds"]] == list(range(36, 29, -1))
-    text = command(network).err
-    assert text.count("\nCrowd ") == 5
-    assert "Smaller crowds hold 61 more accounts. --json and --report list all 7." in text
-
-
-class Page(HTMLParser):
-    """A report's tags, and the cells of the table under each heading."""
-
-    def __init__(self, path):
-        super().__init__()
-        self.tags = set()
-        self.tables = {}
-        self._text = ""
-        self._rows = []
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self._text = ""
-        if tag == "tr":
-            self._rows.append([])
-
-    def handle_data(self, text):
-        self._text += text
-
-    def handle_endtag(self, tag):
-        if tag == "h3":
-            self._rows = self.tables[self._text] = []
-        if tag in ("th", "td"):
-            self._rows[-1].append(self._text)
-
-
-CROWDS_TABLE = "Crowds, and the accounts that let them in"
-
-
-def test_the_report_lists_each_crowd_with_those_who_let_it_in(command, mixed, tmp_path):
-    command(mixed, "--report", "report.html")
-    header, large, small = Page(tmp_path / "report.html").tables[CROWDS_TABLE]
-    assert header == ["crowd", "size", "ways in", "givers", "let in by"]
-    assert large in (["1", "90", "7", "4", "5, 6, 7, 9"], ["1", "90", "7", "4", "5, 6, 9, 7"])
-    assert small == ["2", "40", "1", "1", "8"]
-
-
-def test_ids_with_markup_or_control_characters_stay_text(command, knit, tmp_path):
-    markup = "<script>alert(1)</script>[bold]{0}&amp;"
-    control = "\x1b[2J\x07\u202egiver"
-    network = nx.relabel_nodes(knit, {5: markup, 6: control})
-    add_crowd(network, "fake", 60, [markup, markup, control])
-    add_crowd(network, "<iframe>\x1b[31m", 200, [])
-    assert command(network, "--json").json["crowds"][0]["let_in_by"] == [markup, control]
-    text = command(network, "--report", "report.html").err
-    assert f"from {markup!r}, {control!r}." in text
-    assert "  '<iframe>\\x1b[31m" in text
-    assert text.replace("\n", "").isprintable()
-    page = Page(tmp_path / "report.html")
-    assert not page.tags & {"script", "iframe"}
-    assert page.tables[CROWDS_TABLE][1][-1].startswith(markup)
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_a_cut_overrides_the_evidence(mixed, method):
-    plain = rank(mixed, fake=["known"], method=method)
-    scores = column(plain, "score")
-    cut = sorted(scores[node] for node in range(HONEST))[HONEST // 2]
-    ranking = rank(mixed, fake=["known"], method=method, cut=cut)
-    expected = dict.fromkeys(mixed, ("unknown", "unreached"))
-    for node in twins.reached_from(mixed, TRUSTED, ["known"]):
-        expected[node] = ("genuine", "over_cut") if scores[node] >= cut else ("suspect", "under_cut")
-    expected |= dict.fromkeys(TRUSTED, ("trusted", "listed_trusted"))
-    expected["known"] = "suspect", "listed_fake"
-    verdicts = column(ranking, "verdict")
-    assert {node: (verdicts[node], reason) for node, reason in column(ranking, "reason").items()} == expected
-    assert column(ranking, "score") == scores
-
-
-def test_the_command_takes_a_cut(command, mixed):
-    ran = command(mixed, "--cut", 0)
-    assert rows_of(ran)["large50"]["verdict"] == "genuine"
-    assert "Scores from 0 up are genuine." in ran.err
-    assert rows_of(command(mixed, "--cut", 2))["101"]["reason"] == "under_cut"
-
-
-# Baselines
-
-
-@pytest.mark.parametrize("method", ["sybilrank", "sybilscar", "pagerank"])
-def test_a_baseline_sets_no_quota_aside(knit, method):
-    assert admitted(rank(knit, method=method), knit) == HONEST
-
-
-@pytest.mark.parametrize("method", BASELINES)
-def test_a_low_score_under_a_baseline_is_unknown_and_not_suspect(mixed, method):
-    summary = rank(mixed, method=method).summary()
-    assert summary["reasons"]["low_score"] > 0
-    assert summary["verdicts"]["unknown"] == summary["reasons"]["low_score"] + 1
-    assert (summary["verdicts"]["suspect"], summary["crowds"]) == (0, [])
-
-
-def test_followers_admits_whoever_has_two_and_so_a_whole_crowd(command, mixed):
-    rows = rows_of(command(mixed, "--method", "followers"))
-    assert (float(rows["small20"]["score"]), rows["small20"]["verdict"]) == (10, "genuine")
-    assert (float(rows["leaf0"]["score"]), rows["leaf0"]["reason"]) == (1, "low_score")
-
-
-def dense(network):
-    """Entry (i, j) is 1 if i follows j."""
-    return nx.to_numpy_array(network, weight=None)
-
-
-def slow_followers(follows, trusted, fake):
-    return np.delete(follows, fake, axis=0).sum(axis=0)
-
-
-def slow_hops(follows, trusted, fake):
-    inner = {*trusted, *np.flatnonzero(follows[trusted].any(axis=0))} - set(fake)
-    return follows[list(inner)].sum(axis=0)
-
-
-def slow_sybilrank(follows, trusted, fake):
-    step = follows / np.maximum(follows.sum(axis=1), 1)[:, None]
-    step[fake] = 0
-    linked = np.count_nonzero((follows + follows.T).any(axis=0))
-    trust = np.linalg.matrix_power(step, math.ceil(math.log2(linked + 1)))[trusted].mean(axis=0)
-    return trust / np.maximum(follows.sum(axis=0), 1)
-
-
-def slow_sybilscar(follows, trusted, fake, rounds=5, keep=False):
-    prior = np.array([0.1 * (node in trusted) - 0.1 * (node in fake) for node in range(len(follows))])
-    beliefs = prior
-    for _ in range(rounds):
-        heard = beliefs @ follows / follows.sum(axis=1).mean()
-        beliefs = np.clip(prior + heard + (beliefs if keep else 0), -0.5, 0.5)
-    return beliefs
-
-
-def small_case(seed):
-    """Odd seeds give follows, and even ones friendships."""
-    network = twins.clustered_network(seed, directed=seed % 2)
-    *trusted, fake = [node for node in network if len(network[node]) > 2][:5]
-    unreached = sorted(set(network) - twins.reached_from(network, trusted, [fake]))
-    return network, trusted, [fake], unreached
-
-
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize(
-    ("method", "twin", "settings"),
-    [
-        ("followers", slow_followers, {}),
-        ("hops", slow_hops, {}),
-        ("sybilrank", slow_sybilrank, {}),
-        ("sybilscar", slow_sybilscar, {}),
-        ("sybilscar", slow_sybilscar, {"rounds": 10, "keep": True}),
-    ],
-)
-def test_a_baseline_matches_its_dense_twin(method, twin, settings, seed):
-    network, trusted, fake, unreached = small_case(seed)
-    expected = twin(dense(network), trusted, fake, **settings)
-    expected[unreached] = 0
-    expected[fake] = expected.min()
-    scores = column(rank(network, trusted, fake=fake, method=method, **settings), "score")
-    np.testing.assert_allclose([scores[node] for node in network], expected, atol=1e-12)
-
-
-# The score
-
-
-def slow_circle_walk(network, genuine, fake):
-    """The walk that crosses a friendship with its weight over the degree, and is lost at a known fake."""
-    friends = twins.friendships(network)
-    kinds = {tie: kind for tie, kind in twins.tie_kinds(network).items() if friends.has_edge(*tie)}
-    usual = np.array([kind for (node, _), kind in kinds.items() if genuine[node]])
-    levels = max(0.002, np.mean(usual == 0) ** 3), max(0.04, np.mean(usual <= 1) ** 3), 1
-    step = np.zeros((len(network),) * 2)
-    for (a, b), kind in kinds.items():
-        step[a, b] = min(1, levels[kind] + 0.05 / min(friends.degree[a], friends.degree[b])) / friends.degree[a]
-    step += np.diag(1 - step.sum(axis=1))
-    step[fake] = 0
-    return step
-
-
-def slow_reach(network, genuine, fake, seed):
-    """Each account's chance to be at a landmark, over that of a mixed walk, as a mean over some hop counts."""
-    friends = dense(twins.friendships(network))
-    degrees = friends.sum(axis=1)
-    region = degrees * genuine
-    step = slow_circle_walk(network, genuine, fake)
-    rng = np.random.default_rng(seed)
-    landmarks = draw(region, 64, rng)
-    probes = draw(region, 512, rng)
-    shares = []
-    lengths = []
-    for block in landmarks[0::2], landmarks[1::2]:
-        readings = []
-        enough = 400
-        hops = 12
-        while True:
-            chances = np.linalg.matrix_power(step, hops)[:, block]
-            readings.append((chances * region.sum() / degrees[block]).mean(axis=1))
-            if np.median(readings[-1][probes]) >= 0.5:
-                enough = min(enough, max(5 * hops, 56))
-            if hops >= enough:
-                break
-            hops += hops // 4 * 2
-        shares.append(np.minimum(np.mean(readings, axis=0), 1))
-        lengths.append(hops)
-    reach = np.mean(shares, axis=0)
-    for _ in range(4):
-        reach = 0.3 * reach + 0.7 * friends @ reach / np.maximum(degrees, 1)
-        reach[fake] = 0
-    return reach, max(lengths)
-
-
-def slow_reach_by_follows(network, reach, trusted, fake):
-    follows = dense(network)
-    one_way = follows * (1 - follows.T)
-    friends = (follows * follows.T).sum(axis=1)
-    following = np.maximum(follows.sum(axis=1), 1)
-    own = reach * friends
-    own[trusted] = following[trusted]
-    inflow = np.zeros(len(reach))
-    for _ in range(6):
-        inflow = np.minimum((own + 0.85 * inflow) / following, 1) @ one_way
-        inflow[fake] = 0
-    support = friends + inflow + 0.2
-    reach = reach + (1 - reach) * inflow / support
-    gaps = (one_way * np.maximum(reach[:, None] - 2 * reach[None, :], 0)).sum(axis=1)
-    return reach * support / (support + gaps)
-
-
-def slow_pagerank(network, trusted, fake):
-    follows = dense(network)
-    step = follows / np.maximum(follows.sum(axis=1), 1)[:, None]
-    step[fake] = 0
-    visits = np.linalg.inv(np.eye(len(step)) - 0.85 * step)[trusted].sum(axis=0)
-    return visits / visits.sum()
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_overlap_matches_dense_matrix_powers(seed):
-    network, trusted, fake, unreached = small_case(seed)
-    ranking = tw.rank_accounts(tw.Graph.from_networkx(network), trusted=trusted, fake=fake, seed=seed)
-    verdicts = column(ranking, "verdict")
-    genuine = np.array([verdicts[node] in ALLOWED for node in network])
-    reach, hops = slow_reach(network, genuine, fake, seed)
-    reach[trusted] = 1
-    if network.is_directed():
-        reach = slow_reach_by_follows(network, reach, trusted, fake)
-    ranks = slow_pagerank(network, trusted, fake)
-    usual = np.exp(np.average(np.log(ranks[genuine]), weights=reach[genuine]))
-    share = 0.5 if network.is_directed() else 0.2
-    expected = reach * (1 - share + share * ranks / (ranks + usual))
-    expected[[node for node, crowd in column(ranking, "crowd").items() if crowd]] /= 4
-    expected[unreached] = 0
-    np.testing.assert_allclose(ranking.score, expected, atol=2e-3)
-    assert ranking.walk_length == hops
 
 
 # Tiny and degenerate graphs
@@ -749,113 +401,6 @@ def test_any_small_graph_gets_scores_and_no_suspect_but_the_known_fake(seed):
     assert {node for node, verdict in column(ranking, "verdict").items() if verdict == "suspect"} == {2}
     assert set(ranking.allowed()) <= reached
     assert {node for node, score in column(ranking, "score").items() if 0 < score <= 1} == reached
-
-
-# Evaluation and planted attacks
-
-
-def record_by_hand(ranking, honest, fakes, attack_edges):
-    scores = column(ranking, "score")
-    high = np.array([scores[node] for node in honest])[:, None]
-    low = np.array([scores[node] for node in fakes])
-    verdicts = tally(ranking, honest)
-    return {
-        "method": ranking.method,
-        "auc": np.mean(high > low) + np.mean(high == low) / 2,
-        "genuine_refused": 1 - admitted(ranking, honest) / len(honest),
-        "fakes_passed": admitted(ranking, fakes) / len(fakes),
-        "fakes_per_attack_edge": admitted(ranking, fakes) / attack_edges,
-        "honest_suspect": verdicts["suspect"] / len(honest),
-        "honest_unknown": verdicts["unknown"] / len(honest),
-        "fakes": len(fakes),
-        "attack_edges": attack_edges,
-    }
-
-
-@pytest.mark.parametrize("method", ["overlap", "pagerank", "followers"])
-@pytest.mark.parametrize("attack", ["triangles", "crowd"])
-def test_evaluate_reports_what_a_ranking_of_the_planted_graph_gives(mixed, attack, method):
-    graph = tw.Graph.from_networkx(mixed)
-    (record,) = tw.evaluate_ranking(graph, attacks=[attack], methods=[method], seed=4).records
-    planted = tw.plant_fakes(graph, attack, seed=4)
-    ranking = tw.rank_accounts(planted.graph, trusted=planted.trusted, method=method, seed=4)
-    honest = twins.reached_from(mixed, planted.trusted) - set(planted.trusted)
-    attack_edges = nx.edge_boundary(planted.graph.to_networkx(), mixed, planted.fake)
-    expected = record_by_hand(ranking, honest, planted.fake, len(list(attack_edges)))
-    assert record == pytest.approx({"attack": attack, **expected})
-
-
-def test_evaluate_counts_attack_edges_and_verdicts_from_labels(mixed):
-    graph = tw.Graph.from_networkx(mixed)
-    fakes = {node for node in mixed if str(node).startswith("large")} | {"known"}
-    labels = {node: node not in fakes for node in mixed}
-    (record,) = tw.evaluate_ranking(graph, labels=labels, trusted=TRUSTED, methods=["overlap"], seed=0).records
-    ranking = tw.rank_accounts(graph, trusted=TRUSTED, seed=0)
-    expected = record_by_hand(ranking, set(mixed) - fakes - set(TRUSTED), fakes, attack_edges=8)
-    assert record == pytest.approx({"attack": "labels", **expected})
-    assert min(record["honest_suspect"], record["honest_unknown"], record["fakes_passed"]) > 0
-
-
-def test_the_command_evaluates_verdicts_before_the_auc(run, social_file):
-    arguments = "sybil", "evaluate", social_file, "--attack", "crowd", "--attack", "knot", "--seed", 0
-    summary = run(*arguments, "--json").json
-    wrong = Counter()
-    for row in summary["results"]:
-        wrong[row["method"]] += row["fakes_passed"] + row["genuine_refused"]
-    assert set(wrong) == set(METHODS)
-    assert summary["best"] == min(wrong, key=wrong.get)
-    (header,) = (line for line in run(*arguments).err.splitlines() if line.startswith("attack "))
-    assert " ".join(header.split()).endswith("fakes per attack edge fakes passed honest suspect honest unknown auc")
-
-
-@pytest.mark.parametrize("attack", ATTACKS)
-def test_an_attack_counts_its_edges_and_leaves_the_honest_graph_alone(knit, knit_graph, attack):
-    planted = tw.plant_fakes(knit_graph, attack, fakes=100, strikes=150)
-    follows = planted.graph.to_networkx().to_directed()
-    assert planted.attack_edges == len(list(nx.edge_boundary(follows, knit, planted.fake))) > 0
-    assert set(follows.subgraph(knit).edges) == twins.both_ways(*knit.edges)
-    assert set(planted.fake) == set(follows) - set(knit)
-
-
-def test_a_planted_crowd_follows_itself_one_way_and_nobody_else(knit, knit_graph):
-    planted = tw.plant_fakes(knit_graph, "crowd", fakes=500)
-    follows = planted.graph.to_networkx()
-    crowd = follows.subgraph(planted.fake)
-    assert not list(nx.edge_boundary(follows, planted.fake, knit))
-    assert nx.reciprocity(crowd) < 0.05
-    assert 8 * 500 < len(crowd.edges) <= 10 * 500
-    assert planted.attack_edges == 50
-
-
-def test_a_planted_knot_joins_two_linked_fakes_to_two_linked_victims(knit, knit_graph):
-    planted = tw.plant_fakes(knit_graph, "knot", fakes=400, strikes=12)
-    network = planted.graph.to_networkx()
-    in_knots = set()
-    for fakes in network.subgraph(planted.fake).edges:
-        shared = set(nx.common_neighbors(network, *fakes)) & set(knit)
-        for victims in combinations(shared, 2):
-            if knit.has_edge(*victims):
-                in_knots |= set(product(victims, fakes))
-    assert in_knots == set(nx.edge_boundary(network, knit, planted.fake))
-    assert planted.attack_edges == 4 * 12
-
-
-def test_a_planted_lone_fake_has_one_honest_friend_and_no_other(knit, knit_graph):
-    planted = tw.plant_fakes(knit_graph, "lone")
-    network = planted.graph.to_networkx()
-    for fake in planted.fake:
-        (friend,) = network[fake]
-        assert friend in knit
-    assert planted.attack_edges == len(planted.fake) == HONEST // 6
-
-
-@pytest.mark.parametrize(("fakes", "size"), [(None, 4 * HONEST), (240, 240)])
-def test_a_planted_flood_has_the_same_attack_edges_at_any_size(knit_graph, fakes, size):
-    planted = tw.plant_fakes(knit_graph, "flood", fakes=fakes)
-    network = planted.graph.to_networkx()
-    assert len(planted.fake) == size
-    assert nx.is_connected(network.subgraph(planted.fake))
-    assert nx.cut_size(network, planted.fake) == planted.attack_edges == 0.02 * HONEST
 
 
 # Real graphs
