@@ -74,8 +74,8 @@ def _unexplained(ranking: "Ranking", ids: pa.Array, removed: pa.Array, limit: Fr
     lost = _without(_without(removed, deleted_fakes), ids.filter(ranking.out_on_evidence))
     if len(lost) > limit and ranking.known_fakes:
         unaware = ranking.rank_without_fakes()
-        # A crowd that would be suspect is only unknown once its gateway is listed, and may go either way.
-        explained = unaware.out_on_evidence.copy()
+        # Whoever trust reaches only through a known fake goes because of it, whatever it would be otherwise.
+        explained = unaware.out_on_evidence | ((unaware.hops >= 0) & (ranking.hops < 0))
         explained[unaware.allowed_nodes()] = True
         lost = _without(lost, ids.filter(explained))
     return lost
