@@ -150,7 +150,7 @@ def rows(every: list[dict]) -> Iterator[dict]:
 
 
 def grid():
-    """Mean / worst cell, in percent of reachable accounts. It takes half an hour, and saves every cell."""
+    """Mean / worst cell, in percent of reachable accounts. It takes an hour on two cores, and saves every cell."""
     tasks = [(name, *trusted, seed) for name, trusted, seed in product(GRAPHS, TRUSTED, SEEDS)]
     with ProcessPoolExecutor() as pool:
         every = [cell for found in pool.map(cells, *zip(*tasks, strict=True)) for cell in found]
